@@ -1,0 +1,82 @@
+import type { Scope, SentHints } from './hints';
+import type { Slot } from './keys';
+
+/** Milliseconds since the epoch, on a clock that never runs backwards. */
+export type Millis = number;
+
+/** Names a response body, which is kept outside the cache's state. */
+export type BodyId = number;
+
+export type Cause =
+  | 'fetched'
+  | 'expired'
+  | 'notification'
+  | 'forced'
+  | 'cursor-rejected'
+  | 'orphaned'
+  | 'tool-error'
+  | 'credentials-changed'
+  | 'removed'
+  | 'evicted'
+  | 'cleared'
+  | 'refetch-failed'
+  | 'not-cacheable';
+
+/** Why and when something happened to an entry. */
+export interface Reason {
+  readonly cause: Cause;
+  readonly at: Millis;
+  readonly simulated: boolean;
+  readonly detail?: string;
+}
+
+/** All that the caching rules need to know about one result. */
+export interface PageSummary {
+  readonly body: BodyId;
+  readonly bytes: number;
+  readonly itemCount: number;
+  readonly sent: SentHints;
+  readonly nextCursor?: string;
+  /** The URIs in a read's `contents`. */
+  readonly heldUris?: readonly string[];
+  /** What is wrong with a result that is still usable. */
+  readonly defect?: string;
+}
+
+export interface Lifetime {
+  /** The arrival plus the TTL, less any time that was skipped by simulation. */
+  readonly expiresAt: Millis;
+  readonly invalidatedBy?: Reason;
+}
+
+export interface Entry extends Slot, PageSummary, Lifetime {
+  readonly cursor?: string;
+  readonly ttlMs: number;
+  readonly scope: Scope;
+  readonly receivedAt: Millis;
+  readonly requestSeq: number;
+  readonly fetchedBy: string;
+  /** How many times the credential of `fetchedBy` had changed when it asked. */
+  readonly credential: number;
+  /** Pages from one uninterrupted walk have the same generation. */
+  readonly generation: number;
+  /** When simulated time last aged this entry. */
+  readonly agedAt?: Millis;
+  readonly evicted?: boolean;
+  /** Identities for which this shared entry no longer exists. */
+  readonly withheldFrom?: readonly string[];
+}
+
+/** The deadline itself is already stale, so a TTL of 0 is never fresh. */
+export function isFresh(entry: Lifetime, now: Millis): boolean {
+  return entry.invalidatedBy === undefined && now < entry.expiresAt;
+}
+
+export function remainingMs(entry: Lifetime, now: Millis): number {
+  return isFresh(entry, now) ? entry.expiresAt - now : 0;
+}
+
+/** When an entry stopped being fresh, or will. */
+export function staleSince({ expiresAt, invalidatedBy }: Lifetime): Millis {
+  return Math.min(expiresAt, invalidatedBy?.at ?? Infinity);
+}

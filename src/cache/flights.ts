@@ -1,0 +1,33 @@
+import type { Reason } from './entry';
+import type { PageRequest } from './events';
+import { subjectId } from './keys';
+
+/** A request that has no answer yet, with whatever has happened to it since it left. */
+export interface Flight {
+  readonly seq: number;
+  readonly request: PageRequest;
+  readonly credential: number;
+  invalidatedBy?: Reason;
+  /** Only the response will tell whether a read's `contents` hold one of these updated URIs. */
+  readonly updatedUris: Map<string, Reason>;
+}
+
+/** A flight that may already be out of date is no use to an access that begins now. */
+export function canJoin(flight: Flight, wanted: PageRequest, credential: number): boolean {
+  const sent = flight.request;
+  return (
+    flight.invalidatedBy === undefined &&
+    flight.updatedUris.size === 0 &&
+    flight.credential === credential &&
+    sent.identity === wanted.identity &&
+    sent.page === wanted.page &&
+    sent.cursor === wanted.cursor &&
+    sent.followsPrivate === wanted.followsPrivate &&
+    subjectId(sent.subject) === subjectId(wanted.subject) &&
+    (wanted.cause !== 'consistent' || sent.generation === wanted.generation)
+  );
+}
+
+export function invalidationInFlight(flight: Flight, heldUris: readonly string[] = []): Reason | undefined {
+  return flight.invalidatedBy ?? heldUris.map((uri) => flight.updatedUris.get(uri)).find(Boolean);
+}

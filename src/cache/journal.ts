@@ -1,0 +1,62 @@
+import type { Millis } from './entry';
+import type { CacheEvent, EventDraft, Origin } from './events';
+import { History } from './history';
+import { LIMITS } from './limits';
+import { Metrics } from './metrics';
+import { CacheState, type Effect } from './state';
+
+export type JournalListener = (event: CacheEvent, effect: Effect, touchedSlots: readonly string[]) => void;
+
+/** Old events go in batches, so that recording one stays cheap. */
+const DROPPED_SHARE = 0.05;
+
+/** The one way in: stamps each event, keeps a bounded tail, and folds it into the state and its projections. */
+export class Journal {
+  readonly cache: CacheState;
+  readonly history = new History();
+  readonly metrics = new Metrics();
+  /** The state before the first event of `tail`. */
+  readonly checkpoint: CacheState;
+  readonly tail: CacheEvent[] = [];
+  droppedEvents = 0;
+
+  private readonly listeners = new Set<JournalListener>();
+
+  constructor(
+    readonly now: () => Millis,
+    sharesPublic: boolean,
+    private readonly capacity: number = LIMITS.eventsPerServer,
+  ) {
+    this.cache = new CacheState(sharesPublic);
+    this.checkpoint = new CacheState(sharesPublic);
+  }
+
+  get nextSeq(): number {
+    return this.droppedEvents + this.tail.length + 1;
+  }
+
+  record(draft: EventDraft, origin: Origin = 'live'): Effect {
+    const event: CacheEvent = { ...draft, seq: this.nextSeq, at: this.now(), origin };
+    this.tail.push(event);
+    const effect = this.cache.apply(event);
+    const touchedSlots = this.history.apply(event, effect, this.cache);
+    this.metrics.apply(event, effect);
+    if (this.tail.length > this.capacity) this.dropOldest();
+    for (const listener of this.listeners) listener(event, effect, touchedSlots);
+    return effect;
+  }
+
+  /** @returns A function that ends the subscription. */
+  subscribe(listener: JournalListener): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  private dropOldest(): void {
+    const dropped = this.tail.splice(0, Math.ceil(this.capacity * DROPPED_SHARE));
+    for (const event of dropped) this.checkpoint.apply(event);
+    this.droppedEvents += dropped.length;
+    const [first] = this.tail;
+    if (first !== undefined) this.history.forgetBefore(first);
+  }
+}

@@ -1,0 +1,109 @@
+import type { Entry, Reason } from './entry';
+import type { Selector } from './events';
+import { type Owner, type Slot, type Subject, subjectId } from './keys';
+
+/** One thing that happened to one slot. Without `after`, the slot is now empty. */
+export interface Change {
+  readonly slot: Slot;
+  readonly reason: Reason;
+  readonly before?: Entry;
+  readonly after?: Entry;
+}
+
+type Pages = Map<number, Entry>;
+
+/** Holds entries by subject, partition and page, and knows who may see which. */
+export class EntryStore {
+  private readonly subjects = new Map<string, Map<Owner, Pages>>();
+  /** For each URI, the reads whose `contents` have held it. */
+  private readonly holders = new Map<string, Set<string>>();
+
+  at({ subject, owner, page }: Slot): Entry | undefined {
+    return this.subjects.get(subjectId(subject))?.get(owner)?.get(page);
+  }
+
+  /** One's own partition comes first, and after a private page it is the only one. */
+  visibleTo(identity: string, subject: Subject, page: number, ownOnly = false): Entry | undefined {
+    const partitions = this.subjects.get(subjectId(subject));
+    const own = partitions?.get(identity)?.get(page);
+    if (own !== undefined || ownOnly) return own;
+    const shared = partitions?.get(undefined)?.get(page);
+    return shared?.withheldFrom?.includes(identity) ? undefined : shared;
+  }
+
+  /** The cached page that continues a walk, or begins one. */
+  following(identity: string, subject: Subject, previous: Entry | undefined): Entry | undefined {
+    const entry = this.visibleTo(identity, subject, (previous?.page ?? 0) + 1, previous?.scope === 'private');
+    return entry?.cursor === previous?.nextCursor ? entry : undefined;
+  }
+
+  /** The linked pages that an identity would walk, fresh or not. */
+  chain(identity: string, subject: Subject): Entry[] {
+    const pages: Entry[] = [];
+    for (let page: Entry | undefined; (page = this.following(identity, subject, page));) pages.push(page);
+    return pages;
+  }
+
+  /** The pages of one subject, in every partition. */
+  of(subject: Subject): Entry[] {
+    return flatten(this.subjects.get(subjectId(subject)));
+  }
+
+  all(): Entry[] {
+    return [...this.subjects.values()].flatMap(flatten);
+  }
+
+  select(selector: Selector): Entry[] {
+    const { method, uri, identity, fetchedBy } = selector;
+    const namesOneSubject = method !== undefined && (method !== 'resources/read' || uri !== undefined);
+    return (namesOneSubject ? this.of({ method, uri }) : this.all()).filter(
+      (entry) =>
+        selects(selector, entry) &&
+        (fetchedBy === undefined || fetchedBy === entry.fetchedBy) &&
+        (identity === undefined || entry === this.visibleTo(identity, entry.subject, entry.page)),
+    );
+  }
+
+  readsHolding(uri: string): Entry[] {
+    return [...(this.holders.get(uri) ?? [])]
+      .flatMap((readUri) => this.of({ method: 'resources/read', uri: readUri }))
+      .filter((entry) => entry.heldUris?.includes(uri));
+  }
+
+  put(entry: Entry): void {
+    const partitions = ensure(this.subjects, subjectId(entry.subject), () => new Map<Owner, Pages>());
+    ensure(partitions, entry.owner, (): Pages => new Map()).set(entry.page, entry);
+    const readUri = entry.subject.uri;
+    if (readUri === undefined) return;
+    for (const uri of entry.heldUris ?? []) ensure(this.holders, uri, () => new Set<string>()).add(readUri);
+  }
+
+  update(before: Entry, patch: Partial<Entry>, reason: Reason): Change {
+    const after = { ...before, ...patch };
+    this.put(after);
+    return { slot: before, reason, before, after };
+  }
+
+  drop(before: Entry, reason: Reason): Change {
+    this.subjects.get(subjectId(before.subject))?.get(before.owner)?.delete(before.page);
+    return { slot: before, reason, before };
+  }
+}
+
+export function selects({ method, uri, page }: Selector, place: Pick<Slot, 'subject' | 'page'>): boolean {
+  return (
+    (method === undefined || method === place.subject.method) &&
+    (uri === undefined || uri === place.subject.uri) &&
+    (page === undefined || page === place.page)
+  );
+}
+
+export function ensure<K, V>(map: Map<K, V>, key: K, create: () => V): V {
+  let value = map.get(key);
+  if (value === undefined) map.set(key, (value = create()));
+  return value;
+}
+
+function flatten(partitions: Map<Owner, Pages> | undefined): Entry[] {
+  return [...(partitions?.values() ?? [])].flatMap((pages) => [...pages.values()]);
+}

@@ -1,0 +1,114 @@
+import { type Entry, isFresh, type Millis } from './entry';
+import type { PageRequest, RequestCause } from './events';
+import type { Failure } from './failure';
+import type { Subject } from './keys';
+import { LIMITS, MIB } from './limits';
+import type { CacheState } from './state';
+
+export interface Access {
+  readonly identity: string;
+  readonly subject: Subject;
+  /** Accept only pages of one generation. */
+  readonly consistent?: boolean;
+  /** Refetch this page alone, and keep the other cached pages whatever their age. */
+  readonly onlyPage?: number;
+}
+
+export type Answer = { readonly received: Entry } | { readonly failure: Failure };
+
+/** Yields each request that it needs and is resumed with the answer, so it does no I/O of its own. */
+export type Requesting<Result> = Generator<PageRequest, Result, Answer>;
+
+export type Ending =
+  | { readonly kind: 'complete' | 'loop' | 'foreign-cursor' | 'credentials-changed' | 'interrupted' }
+  | { readonly kind: 'failed' | 'cursor-rejected'; readonly failure: Failure };
+
+export interface Walk {
+  readonly pages: Entry[];
+  readonly requests: PageRequest[];
+  readonly ending: Ending;
+}
+
+export interface WalkOptions {
+  /** Fetch every page, for this reason. */
+  readonly bypass?: RequestCause;
+  readonly stopIfNotified: boolean;
+}
+
+/** One pass over a subject from its first page, fetching what the cache cannot serve. */
+export function* walk(
+  cache: CacheState,
+  access: Access,
+  now: () => Millis,
+  { bypass, stopIfNotified }: WalkOptions,
+): Requesting<Walk> {
+  const { identity, subject } = access;
+  const credential = cache.credentialOf(identity);
+  const changes = cache.changesOf(subject.method);
+  const pages: Entry[] = [];
+  const requests: PageRequest[] = [];
+  const cursors = new Set<string>();
+  const end = (ending: Ending): Walk => ({ pages, requests, ending });
+  let bytes = 0;
+  let time = now();
+
+  for (;;) {
+    const previous = pages.at(-1);
+    let page = cache.entries.following(identity, subject, previous);
+
+    if (bypass !== undefined || page === undefined || !canServe(page, access, time)) {
+      if (previous !== undefined && (previous.fetchedBy !== identity || previous.credential !== credential)) {
+        return end({ kind: 'foreign-cursor' });
+      }
+      const request: PageRequest = {
+        identity,
+        subject,
+        page: pages.length + 1,
+        cursor: previous?.nextCursor,
+        cause: bypass ?? whyUnusable(page),
+        followsPrivate: previous?.scope === 'private',
+        generation: requests.at(-1)?.page === pages.length ? previous?.generation : undefined,
+      };
+      requests.push(request);
+      const answer = yield request;
+      time = now();
+
+      if (cache.credentialOf(identity) !== credential) return end({ kind: 'credentials-changed' });
+      if ('failure' in answer) {
+        // Servers reject a cursor with all sorts of codes, so any JSON-RPC error counts.
+        const rejected = previous !== undefined && answer.failure.kind === 'rpc';
+        return end({ kind: rejected ? 'cursor-rejected' : 'failed', failure: answer.failure });
+      }
+      if (stopIfNotified && cache.changesOf(subject.method) !== changes) return end({ kind: 'interrupted' });
+      page = answer.received;
+    }
+
+    pages.push(page);
+    bytes += page.bytes;
+    if (page.nextCursor === undefined) return end({ kind: 'complete' });
+    if (cursors.has(page.nextCursor)) return end({ kind: 'loop' });
+    cursors.add(page.nextCursor);
+    const limit = limitReached(pages.length, bytes);
+    if (limit !== undefined) {
+      const message = `${subject.method} goes past the limit of ${limit}. The pages so far are kept.`;
+      return end({ kind: 'failed', failure: { kind: 'limit', message } });
+    }
+  }
+}
+
+function canServe(page: Entry, { onlyPage }: Access, now: Millis): boolean {
+  return onlyPage === undefined || onlyPage === page.page ? isFresh(page, now) : page.evicted !== true;
+}
+
+function whyUnusable(page: Entry | undefined): RequestCause {
+  return page === undefined ? 'missing' : (page.invalidatedBy?.cause ?? 'expired');
+}
+
+function limitReached(pageCount: number, bytes: number): string | undefined {
+  if (pageCount >= LIMITS.pagesPerList) return `${LIMITS.pagesPerList.toLocaleString('en')} pages a list`;
+  // One more page must not push the first one out of memory.
+  if (bytes > LIMITS.bodyBytesPerServer - LIMITS.responseBytes) {
+    return `${LIMITS.bodyBytesPerServer / MIB} MiB of bodies a server`;
+  }
+  return undefined;
+}
