@@ -1,0 +1,95 @@
+import type { Millis } from '../cache/entry';
+import type { Journal } from '../cache/journal';
+import { subjectId } from '../cache/keys';
+import { ensure } from '../cache/store';
+import type { Access } from '../cache/walk';
+
+const QUIET_MS = 250;
+/** A burst that never pauses is still refetched this often. */
+const LONGEST_WAIT_MS = 2_000;
+/** A notification this soon after our refetch may have been caused by it. */
+const ECHO_WINDOW_MS = 2_000;
+const MAX_ECHOES = 2;
+
+interface Streak {
+  echoes: number;
+  /** `Infinity` while the refetch is running. */
+  refetchedAt: Millis;
+}
+
+export interface AutoRefetchHost {
+  readonly journal: Journal;
+  isEnabled(): boolean;
+  refresh(access: Access): Promise<void>;
+  onLoop(access: Access): void;
+}
+
+/** Refetches what notifications made stale, once for a burst, and stops chasing a server that echoes. */
+export class AutoRefetch {
+  private readonly due = new Map<string, Access>();
+  /** What a loop left stale. Further notifications no longer change it, so it is remembered here. */
+  private readonly paused = new Map<string, Access>();
+  private readonly streaks = new Map<string, Streak>();
+  private timer: NodeJS.Timeout | undefined;
+  private burstStart: Millis = 0;
+
+  constructor(private readonly host: AutoRefetchHost) {
+    host.journal.subscribe((event, { changes }) => {
+      if (!host.isEnabled()) return;
+      const stale = changes.flatMap(({ reason, after }) =>
+        reason.cause === 'notification' && after ? after : [],
+      );
+      for (const { fetchedBy, subject } of stale) this.consider({ identity: fetchedBy, subject }, event.at);
+      if (event.type === 'notification') this.reconsiderPaused(event.at);
+      if (this.due.size > 0 && (stale.length > 0 || event.type === 'notification')) this.postpone(event.at);
+    });
+  }
+
+  cancel(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.due.clear();
+    this.paused.clear();
+    this.streaks.clear();
+  }
+
+  private consider(access: Access, at: Millis): void {
+    const id = JSON.stringify([access.identity, subjectId(access.subject)]);
+    if (this.due.has(id)) return;
+    const streak = ensure(this.streaks, id, () => ({ echoes: 0, refetchedAt: -Infinity }));
+    streak.echoes = at - streak.refetchedAt < ECHO_WINDOW_MS ? streak.echoes + 1 : 0;
+    if (streak.echoes < MAX_ECHOES) {
+      this.paused.delete(id);
+      this.due.set(id, access);
+    } else if (!this.paused.has(id)) {
+      this.paused.set(id, access);
+      this.host.onLoop(access);
+    }
+  }
+
+  private reconsiderPaused(at: Millis): void {
+    for (const access of this.paused.values()) this.consider(access, at);
+  }
+
+  private postpone(at: Millis): void {
+    if (this.timer === undefined) this.burstStart = at;
+    else if (at - this.burstStart > LONGEST_WAIT_MS - QUIET_MS) return;
+    this.timer = this.timer?.refresh() ?? setTimeout(() => void this.flush(), QUIET_MS);
+  }
+
+  private async flush(): Promise<void> {
+    const due = [...this.due];
+    this.due.clear();
+    this.timer = undefined;
+    await Promise.all(
+      due.map(async ([id, access]) => {
+        const streak = this.streaks.get(id);
+        if (streak === undefined) return;
+        streak.refetchedAt = Infinity;
+        // A failure is already in the entry's history, and nobody is waiting to hear of it.
+        await this.host.refresh(access).catch(() => undefined);
+        streak.refetchedAt = this.host.journal.now();
+      }),
+    );
+  }
+}

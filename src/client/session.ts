@@ -1,0 +1,230 @@
+import type { Millis } from '../cache/entry';
+import type { Selector } from '../cache/events';
+import type { Failure } from '../cache/failure';
+import { Journal } from '../cache/journal';
+import { DEFAULT_IDENTITY, type Subject, subjectId } from '../cache/keys';
+import { LIMITS } from '../cache/limits';
+import type { Method } from '../cache/methods';
+import type { Access } from '../cache/walk';
+import { AutoRefetch } from './auto-refetch';
+import { type AccessResult, CachingClient } from './caching-client';
+import { createClock } from './clock';
+import { CANCELLED, type Connection, FailureError, failureOf, type Log } from './connection';
+import type { Caller } from './fetcher';
+import { type ConnectOptions, type Connector, Link, type LinkHost } from './link';
+import { Simulations } from './simulations';
+
+export interface SessionOptions {
+  readonly name: string;
+  /** False on stdio, where each identity is a process of its own. */
+  readonly sharesPublic: boolean;
+  readonly connector: Connector;
+  readonly log: Log;
+  readonly now?: () => Millis;
+  readonly maxBodyBytes?: number;
+  readonly refetchOnNotification?: () => boolean;
+  /** Something changed that is not an event of the journal, such as the state of a connection. */
+  readonly onChange?: () => void;
+  readonly onLost?: (identity: string, failure: Failure) => void;
+}
+
+export type CallOptions = Caller & ConnectOptions;
+
+const PARALLEL_REFRESHES = 8;
+const METHOD_NOT_FOUND = -32601;
+
+/** One server's cache and its connections, one for each identity. The cache outlives them. */
+export class Session {
+  readonly journal: Journal;
+  readonly client: CachingClient;
+  readonly simulate: Simulations;
+  readonly links = new Map<string, Link>();
+
+  private readonly host: LinkHost;
+  private readonly autoRefetch: AutoRefetch;
+  private readonly loading = new Map<string, Promise<void>>();
+
+  constructor(private readonly options: SessionOptions) {
+    const { connector, log, now = createClock() } = options;
+    const journal = (this.journal = new Journal(now, options.sharesPublic));
+    this.host = {
+      journal,
+      connector,
+      log,
+      onChange: () => options.onChange?.(),
+      onLost: (identity, failure) => options.onLost?.(identity, failure),
+    };
+    this.simulate = new Simulations(this.host);
+    this.client = new CachingClient(
+      journal,
+      {
+        connectionFor: ({ identity, subject }) => this.link(identity).connectionFor(subject),
+        simulatedFailure: (request) => this.simulate.failureFor(request),
+      },
+      options.maxBodyBytes,
+    );
+    this.autoRefetch = new AutoRefetch({
+      journal,
+      isEnabled: () => options.refetchOnNotification?.() === true,
+      refresh: (access) => this.client.refresh(access),
+      onLoop: ({ subject }) => {
+        log(
+          'warn',
+          `Each refetch of ${subjectId(subject)} is followed by a notification, so it is left stale.`,
+        );
+      },
+    });
+  }
+
+  /** The identities that are connected, or were until they failed. */
+  get activeIdentities(): string[] {
+    return [...this.links.values()]
+      .filter(({ state }) => state.kind !== 'disconnected')
+      .map((link) => link.identity);
+  }
+
+  link(identity: string): Link {
+    let link = this.links.get(identity);
+    if (link === undefined) {
+      // One partition is the shared one.
+      if (this.links.size + 1 >= LIMITS.partitionsPerServer) {
+        throw new Error(
+          `"${identity}" would go past the limit of ${LIMITS.partitionsPerServer} partitions a server.`,
+        );
+      }
+      this.links.set(identity, (link = new Link(identity, this.host)));
+    }
+    return link;
+  }
+
+  /** Resolves when discovery and the advertised lists are cached. A faulty list does not fail it. */
+  connect(identity: string = DEFAULT_IDENTITY, options: CallOptions = {}): Promise<void> {
+    let loading = this.loading.get(identity);
+    if (loading === undefined) {
+      const started = this.load(identity, options).finally(() => {
+        if (this.loading.get(identity) === started) this.loading.delete(identity);
+      });
+      this.loading.set(identity, (loading = started));
+    }
+    return loading;
+  }
+
+  async disconnect(): Promise<void> {
+    this.autoRefetch.cancel();
+    this.simulate.reset();
+    this.loading.clear();
+    await Promise.all([...this.links.values()].map((link) => link.close()));
+  }
+
+  async access(access: Access, options: CallOptions = {}): Promise<AccessResult> {
+    await this.ready(access.identity, options);
+    return this.client.access(access, options);
+  }
+
+  /** Refetches a page, a list, a read or, with only an identity, all that it has or could list. */
+  async refetch(selector: Selector & { identity: string }, options: CallOptions = {}): Promise<void> {
+    const { identity, method, uri, page } = selector;
+    await this.ready(identity, options);
+    const subjects = method === undefined ? this.everythingOf(identity) : [{ method, uri }];
+    if (page !== undefined && method !== undefined) {
+      const cached = this.journal.cache.entries.chain(identity, { method, uri }).length;
+      if (page > Math.max(cached, 1)) throw new Error(`${method} has no page ${page}: ${cached} cached.`);
+    }
+    this.journal.record({ type: 'invalidation', cause: 'forced', selector });
+    const [failure] = await this.refreshAll(identity, subjects, options, page);
+    if (failure !== undefined) throw new FailureError(failure);
+  }
+
+  /** What the cache holds of a list or read, fresh or not. It sends nothing and counts no hit. */
+  cachedItems(identity: string, subject: Subject): unknown[] {
+    return this.client.itemsOf(
+      this.journal.cache.entries.chain(identity, subject).filter(({ evicted }) => !evicted),
+    );
+  }
+
+  clear(detail?: string, sharesPublic = this.journal.cache.sharesPublic): void {
+    this.journal.record({ type: 'clear', sharesPublic, detail });
+  }
+
+  /** The live connection of an identity, for requests that go around the cache. */
+  async connectionOf(identity: string, options: ConnectOptions): Promise<Connection> {
+    await this.ready(identity, options);
+    return this.link(identity).connectionFor({ method: 'server/discover' });
+  }
+
+  /** Once the user has connected, other identities connect on first use. A failed one uses the cache as it is. */
+  private async ready(identity: string, options: ConnectOptions): Promise<void> {
+    if (this.activeIdentities.length === 0) {
+      throw new Error(`"${this.options.name}" is not connected. Run Connect to Server first.`);
+    }
+    if (this.link(identity).state.kind !== 'failed') await this.open(identity, options);
+  }
+
+  private open(identity: string, options: ConnectOptions): Promise<Connection> {
+    const link = this.link(identity);
+    const { kind } = link.state;
+    if (kind === 'disconnected' || kind === 'failed') {
+      // What was fetched before may have changed while nobody listened.
+      const isAlone = [...this.links.values()].every(({ state }) => state.kind !== 'connected');
+      const selector = isAlone ? {} : { identity, fetchedBy: identity };
+      this.journal.record({ type: 'invalidation', cause: 'forced', selector, detail: 'Reconnected.' });
+    }
+    return link.open(options);
+  }
+
+  private async load(identity: string, options: CallOptions): Promise<void> {
+    const link = this.link(identity);
+    const wasConnected = link.state.kind === 'connected';
+    const connection = await this.open(identity, options);
+    const subjects = advertised(connection).filter(
+      (subject) => !wasConnected || this.journal.cache.entries.chain(identity, subject).length === 0,
+    );
+    const failures = await this.refreshAll(identity, subjects, options);
+    for (const { message } of failures) this.host.log('warn', message);
+    if (link.state.kind === 'failed') throw new FailureError(link.state.failure);
+    if (link.state.kind !== 'connected' || options.signal?.aborted) throw new FailureError(CANCELLED);
+  }
+
+  private async refreshAll(
+    identity: string,
+    subjects: readonly Subject[],
+    caller: Caller,
+    onlyPage?: number,
+  ): Promise<Failure[]> {
+    const failures: Failure[] = [];
+    const queue = subjects.values();
+    const work = async (): Promise<void> => {
+      for (const subject of queue) {
+        await this.client.refresh({ identity, subject, onlyPage }, caller).catch((error: unknown) => {
+          const failure = failureOf(error);
+          if (!isMissingTemplates(subject, failure, subjects.length)) failures.push(failure);
+        });
+      }
+    };
+    await Promise.all(Array.from({ length: PARALLEL_REFRESHES }, work));
+    return failures;
+  }
+
+  private everythingOf(identity: string): Subject[] {
+    const { state } = this.link(identity);
+    const cached = this.journal.cache.entries.select({ identity }).map(({ subject }) => subject);
+    const subjects = [...(state.kind === 'connected' ? advertised(state.connection) : []), ...cached];
+    return [...new Map(subjects.map((subject) => [subjectId(subject), subject])).values()];
+  }
+}
+
+/** Templates have no capability of their own, so asking for them along with the rest is only a guess. */
+function isMissingTemplates({ method }: Subject, { code }: Failure, subjectCount: number): boolean {
+  return subjectCount > 1 && method === 'resources/templates/list' && code === METHOD_NOT_FOUND;
+}
+
+function advertised({ hasHints, capabilities }: Connection): Subject[] {
+  const offered: [Method, unknown][] = [
+    ['server/discover', hasHints],
+    ['tools/list', capabilities.tools],
+    ['prompts/list', capabilities.prompts],
+    ['resources/list', capabilities.resources],
+    ['resources/templates/list', capabilities.resources],
+  ];
+  return offered.filter(([, isOffered]) => isOffered).map(([method]) => ({ method }));
+}

@@ -1,0 +1,51 @@
+import type { ConfigContents, Endpoint, ServerDefinition } from './definition';
+import { maskArguments, maskUrl } from './secrets';
+
+/** A definition as it may be shown: variables unexpanded, and no environment or header values. */
+export interface ServerRow {
+  readonly name: string;
+  readonly transport: Endpoint['transport'];
+  readonly source: string;
+  readonly command?: string;
+  readonly args?: readonly string[];
+  readonly url?: string;
+}
+
+/** One definition in two files shows once. Of two different ones with one name, the later gets a suffix. */
+export function mergeConfigs(configs: readonly ConfigContents[]): ConfigContents {
+  const servers = new Map<string, ServerDefinition>();
+  const seen = new Set<string>();
+  for (const server of configs.flatMap((config) => config.servers)) {
+    const signature = `${server.name} ${fingerprint(server)}`;
+    if (seen.has(signature)) continue;
+    seen.add(signature);
+    let { name } = server;
+    for (let copy = 1; servers.has(name); copy += 1) {
+      name = `${server.name} (${server.source.label}${copy > 1 ? ` ${copy}` : ''})`;
+    }
+    servers.set(name, { ...server, name });
+  }
+  return { servers: [...servers.values()], problems: configs.flatMap((config) => config.problems) };
+}
+
+/** Equal for definitions that lead to the same server in the same way. */
+export function fingerprint({ endpoint, source, unsupportedField }: ServerDefinition): string {
+  const text = JSON.stringify(
+    endpoint.transport === 'stdio'
+      ? { ...endpoint, env: Object.entries(endpoint.env).sort() }
+      : { ...endpoint, headers: Object.entries(endpoint.headers).sort() },
+  );
+  const dependsOnFolder = endpoint.transport === 'stdio' || text.includes('${workspace');
+  return JSON.stringify([text, dependsOnFolder ? source.folder : undefined, unsupportedField]);
+}
+
+export function serverRow({ name, source, endpoint }: ServerDefinition): ServerRow {
+  const row = { name, transport: endpoint.transport, source: source.id };
+  return endpoint.transport === 'stdio'
+    ? { ...row, command: endpoint.command, args: maskArguments(endpoint.args) }
+    : { ...row, url: maskUrl(endpoint.url) };
+}
+
+export function describeEndpoint({ command, args = [], url }: ServerRow): string {
+  return url ?? [command, ...args].join(' ');
+}

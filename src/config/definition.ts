@@ -1,0 +1,83 @@
+/** `null` removes a variable or header that would otherwise be set. */
+export type Overrides = Readonly<Record<string, string | null>>;
+
+export interface StdioEndpoint {
+  readonly transport: 'stdio';
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly env: Overrides;
+  readonly envFile?: string;
+  readonly cwd?: string;
+}
+
+export interface HttpEndpoint {
+  readonly transport: 'http' | 'sse';
+  readonly url: string;
+  readonly headers: Overrides;
+}
+
+export type Endpoint = StdioEndpoint | HttpEndpoint;
+
+export interface InputDefinition {
+  readonly id: string;
+  readonly type: 'promptString' | 'pickString' | 'command';
+  readonly description?: string;
+  readonly default?: string;
+  readonly password?: boolean;
+  readonly options?: readonly (string | { readonly label: string; readonly value: string })[];
+  readonly command?: string;
+  readonly args?: unknown;
+}
+
+/** Where definitions come from. */
+export interface ConfigSource {
+  /** The file's path, or the name of a setting. */
+  readonly id: string;
+  /** A short name for people. */
+  readonly label: string;
+  readonly file?: string;
+  /** What `${workspaceFolder}` and relative paths refer to. */
+  readonly folder?: string;
+}
+
+/** A server as its config file describes it, with no variable resolved. */
+export interface ServerDefinition {
+  readonly name: string;
+  readonly source: ConfigSource;
+  readonly line?: number;
+  readonly endpoint: Endpoint;
+  readonly inputs: readonly InputDefinition[];
+  /** Globs of the files whose change restarts the server. */
+  readonly watch: readonly string[];
+  /** A field that affects safety or sign-in and that we do not honour. */
+  readonly unsupportedField?: string;
+  /** Set for a server that ships with the extension, which needs no trust. */
+  readonly builtIn?: {
+    readonly description: string;
+    readonly note?: string;
+    readonly identities: Readonly<Record<string, IdentityOverlay>>;
+  };
+}
+
+export interface ConfigProblem {
+  readonly source: ConfigSource;
+  readonly line?: number;
+  /** The entry that was left out. Without it, the problem concerns the whole file. */
+  readonly server?: string;
+  readonly message: string;
+}
+
+export interface ConfigContents {
+  readonly servers: readonly ServerDefinition[];
+  readonly problems: readonly ConfigProblem[];
+}
+
+/** What an identity lays over a definition. */
+export interface IdentityOverlay {
+  readonly headers?: Overrides;
+  readonly env?: Overrides;
+}
+
+export function describeProblem({ source, line, message }: ConfigProblem): string {
+  return `${source.id}${line === undefined ? '' : `:${line}`}: ${message}`;
+}

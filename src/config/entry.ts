@@ -1,0 +1,104 @@
+import * as z from 'zod/mini';
+import type { Endpoint, IdentityOverlay, InputDefinition } from './definition';
+
+const scalar = z.pipe(
+  z.union([z.string(), z.number(), z.boolean()], 'must be text'),
+  z.transform((value) => String(value)),
+);
+const text = z.optional(z.string('must be text'));
+const overrides = z.optional(z.record(z.string(), z.nullable(scalar), 'must be an object'));
+
+const entrySchema = z.looseObject(
+  {
+    type: text,
+    command: text,
+    args: z.optional(z.array(scalar, 'must be a list')),
+    env: overrides,
+    envFile: text,
+    cwd: text,
+    url: text,
+    headers: overrides,
+    dev: z.optional(z.object({ watch: z.optional(z.union([z.string(), z.array(z.string())])) })),
+  },
+  'must be an object',
+);
+
+const inputSchema = z.object({
+  id: z.string(),
+  type: z._default(z.enum(['promptString', 'pickString', 'command']), 'promptString'),
+  description: text,
+  default: z.optional(scalar),
+  password: z.optional(z.boolean()),
+  options: z.optional(z.array(z.union([z.string(), z.object({ label: z.string(), value: z.string() })]))),
+  command: text,
+  args: z.optional(z.unknown()),
+});
+
+const overlaySchema = z.object({ headers: overrides, env: overrides }, 'must be an object');
+
+const TRANSPORTS: Readonly<Record<string, Endpoint['transport']>> = {
+  stdio: 'stdio',
+  http: 'http',
+  streamablehttp: 'http',
+  sse: 'sse',
+};
+const UNSUPPORTED_FIELDS = ['sandboxEnabled', 'headersHelper'];
+/** A program that runs others followed by a space, or an option anywhere. Other spaces may be part of a path. */
+const COMMAND_LINE =
+  /^(\S*[\\/])?(npx|npm|node|pnpm|yarn|bunx?|deno|uvx?|pipx|python3?|docker|dotnet|java)\s|\s--?\w/;
+
+export interface ParsedEntry {
+  readonly endpoint: Endpoint;
+  readonly watch: readonly string[];
+  readonly unsupportedField?: string;
+}
+
+/** @throws An error that says what is wrong with the entry. */
+export function parseEntry(value: unknown): ParsedEntry {
+  const entry = validate(entrySchema, value);
+  return {
+    endpoint: endpointOf(entry),
+    watch: [entry.dev?.watch ?? []].flat(),
+    unsupportedField: UNSUPPORTED_FIELDS.find((field) => entry[field]),
+  };
+}
+
+export function parseOverlay(value: unknown): IdentityOverlay {
+  return validate(overlaySchema, value);
+}
+
+/** An input that cannot be read is left out, and so is reported where a server uses it. */
+export function parseInputs(value: unknown): InputDefinition[] {
+  return (Array.isArray(value) ? value : []).flatMap((input) => inputSchema.safeParse(input).data ?? []);
+}
+
+function endpointOf(entry: z.infer<typeof entrySchema>): Endpoint {
+  const { command, args = [], env = {}, envFile, cwd, url, headers = {} } = entry;
+  if (!command && !url) throw new Error('it has neither "command" nor "url"');
+  const type =
+    entry.type ?? (typeof entry.transport === 'string' ? entry.transport : command ? 'stdio' : 'http');
+  const spelling = type.toLowerCase().replace(/[-_]/g, '');
+  const transport = Object.hasOwn(TRANSPORTS, spelling) ? TRANSPORTS[spelling] : undefined;
+  if (transport === undefined) throw new Error(`its type "${type}" is not stdio, http or sse`);
+
+  if (transport !== 'stdio') {
+    if (!url) throw new Error(`its type is ${type}, but it has no "url"`);
+    return { transport, url, headers };
+  }
+  if (!command) throw new Error('its type is stdio, but it has no "command"');
+  if (COMMAND_LINE.test(command)) {
+    throw new Error(
+      '"command" holds a whole command line. Keep the program there and move the rest to "args"',
+    );
+  }
+  return { transport, command, args, env, envFile, cwd };
+}
+
+function validate<T>(schema: z.ZodMiniType<T>, value: unknown): T {
+  const { success, data, error } = schema.safeParse(value);
+  if (success) return data;
+  const [{ path, message }] = error.issues as [z.core.$ZodIssue];
+  throw new Error(
+    `${path.length > 0 ? `"${path.join('.')}"` : 'it'} ${message.replace('Invalid input', 'is not valid')}`,
+  );
+}

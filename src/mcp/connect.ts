@@ -1,0 +1,113 @@
+import { type AuthProvider, SdkError, SdkErrorCode } from '@modelcontextprotocol/client';
+import { createHash } from 'node:crypto';
+import { CANCELLED, type Connection, FailureError } from '../client/connection';
+import type { LinkEvents } from '../client/link';
+import type { HttpLaunch, Launch, StdioLaunch } from '../config/launch';
+import { httpStatusOf } from './failures';
+import { createHttpChannel } from './http';
+import { type Channel, SdkConnection } from './sdk-connection';
+import { createServerProcess } from './stdio';
+
+export interface ConnectSettings {
+  readonly signal: AbortSignal;
+  readonly timeoutMs: number;
+  /** The bundle of `supervisor.ts`. */
+  readonly supervisorPath: string;
+  readonly authProvider?: AuthProvider;
+}
+
+/** Some older servers answer nothing to a method that they do not know, and silence is all that tells us. */
+const STDIO_PROBE_MS = 3_000;
+/** What an endpoint of the older HTTP+SSE transport answers to a POST. */
+const SSE_STATUSES = [400, 404, 405];
+
+type Attempt = (
+  channel: Channel,
+  probeTimeoutMs: number,
+) => Promise<{ connection: SdkConnection; error?: unknown }>;
+
+/** Connects on whichever transport and revision the server speaks. */
+export async function connect(
+  launch: Launch,
+  linkEvents: LinkEvents,
+  settings: ConnectSettings,
+): Promise<Connection> {
+  const { signal, timeoutMs } = settings;
+  const { redact } = launch.redactor;
+  const events: LinkEvents = {
+    ...linkEvents,
+    log: (level, message) => linkEvents.log(level, redact(message)),
+  };
+  if (settings.authProvider === undefined) events.onCredential(digest({ ...launch, redactor: undefined }));
+
+  const attempt: Attempt = async (channel, probeTimeoutMs) => {
+    if (signal.aborted) throw new FailureError(CANCELLED);
+    const connection = new SdkConnection(channel, events, { timeoutMs, redact });
+    // An SSE stream that never names its endpoint has no timeout of its own.
+    const limit = channel.kind === 'sse' ? AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]) : signal;
+    try {
+      await untilAborted(connection.open(probeTimeoutMs), limit);
+      return { connection };
+    } catch (error) {
+      await connection.close();
+      return { connection, error };
+    }
+  };
+
+  const { connection, error } =
+    launch.transport === 'stdio'
+      ? await connectStdio(launch, events, settings, attempt)
+      : await connectHttp(launch, settings, attempt);
+  if (error !== undefined) throw connection.explain(error, 'the connection request');
+  events.log('info', `Connected over ${connection.transport} on revision ${connection.protocolVersion}.`);
+  return connection;
+}
+
+export function digest(value: unknown): string {
+  return createHash('sha256').update(JSON.stringify(value)).digest('hex');
+}
+
+async function connectStdio(
+  launch: StdioLaunch,
+  { log }: LinkEvents,
+  { supervisorPath, timeoutMs }: ConnectSettings,
+  attempt: Attempt,
+): ReturnType<Attempt> {
+  const start = (probeTimeoutMs: number): ReturnType<Attempt> =>
+    attempt({ kind: 'stdio', ...createServerProcess(launch, supervisorPath, log) }, probeTimeoutMs);
+  const startedAt = performance.now();
+  const first = await start(Math.min(STDIO_PROBE_MS, timeoutMs));
+  const { hasHints, wire } = first.connection;
+  const probedAt = wire.firstSentAt ?? startedAt;
+  if (hasHints || probedAt - startedAt < STDIO_PROBE_MS || isTimeout(first.error)) return first;
+
+  // The silence may have been a slow start, such as a cold `npx`. Now we know how long a start takes.
+  const startMs = performance.now() - probedAt;
+  await first.connection.close();
+  return start(2 * startMs + 1_000);
+}
+
+async function connectHttp(
+  launch: HttpLaunch,
+  { authProvider, timeoutMs }: ConnectSettings,
+  attempt: Attempt,
+): ReturnType<Attempt> {
+  const over = (kind: 'http' | 'sse'): ReturnType<Attempt> =>
+    attempt({ kind, ...createHttpChannel(launch, kind, authProvider) }, timeoutMs);
+  const first = await over(launch.transport);
+  if (!SSE_STATUSES.includes(httpStatusOf(first.error) ?? 0)) return first;
+  const second = await over(launch.transport === 'http' ? 'sse' : 'http');
+  return second.error === undefined ? second : first;
+}
+
+function isTimeout(error: unknown): boolean {
+  return error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
+}
+
+function untilAborted(work: Promise<void>, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const giveUp = (): void => reject(new SdkError(SdkErrorCode.RequestTimeout, 'Connecting took too long.'));
+    signal.addEventListener('abort', giveUp, { once: true });
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', giveUp));
+  });
+}

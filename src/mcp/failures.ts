@@ -1,0 +1,138 @@
+import {
+  InsufficientScopeError,
+  ProtocolError,
+  SdkError,
+  SdkErrorCode,
+  SdkHttpError,
+  SseError,
+  UnauthorizedError,
+} from '@modelcontextprotocol/client';
+import type { Failure } from '../cache/failure';
+import { isJsonObject } from '../cache/json';
+import { LIMITS, MIB } from '../cache/limits';
+import { FailureError } from '../client/connection';
+
+const LONGEST_QUOTE = 300;
+
+export const TOO_LARGE: Failure = {
+  kind: 'limit',
+  message: `A response went past the limit of ${LIMITS.responseBytes / MIB} MiB. Have the server paginate or send less.`,
+};
+
+const NETWORK_CAUSES: Readonly<Record<string, string>> = {
+  ECONNREFUSED: 'The connection was refused (ECONNREFUSED). Start the server, or correct its "url".',
+  ENOENT: 'The socket does not exist (ENOENT). Start the server, or correct its "url".',
+  ENOTFOUND: 'The host name was not found (ENOTFOUND). Check the "url" and your network.',
+  ECONNRESET: 'The server closed the connection without an answer (ECONNRESET). Check its log.',
+  UND_ERR_SOCKET: 'The server closed the connection without an answer. Check its log.',
+};
+
+export interface FailureContext {
+  /** What we were doing, such as `tools/list`. */
+  readonly action: string;
+  readonly timeoutMs: number;
+  readonly redact: (text: string) => string;
+  readonly explainClose: () => string;
+  /** The transport's last complaint while we waited. It is often the real cause of a silence. */
+  readonly transportError?: Error;
+}
+
+/** Turns whatever the SDK threw into a failure that names the cause and the next step, and no credential. */
+export function toFailure(error: unknown, context: FailureContext): Failure {
+  const failure = classify(error, context);
+  return { ...failure, message: context.redact(failure.message) };
+}
+
+export function httpStatusOf(error: unknown): number | undefined {
+  if (error instanceof SdkHttpError) return error.status;
+  if (error instanceof SseError) return error.code;
+  if (error instanceof UnauthorizedError) return 401;
+  return error instanceof InsufficientScopeError ? 403 : undefined;
+}
+
+export function isTooLarge(error: unknown): boolean {
+  return causesOf(error).some(
+    (cause) => cause.message === TOO_LARGE.message || cause.message.startsWith('ReadBuffer exceeded'),
+  );
+}
+
+function classify(error: unknown, context: FailureContext): Failure {
+  const { action, timeoutMs, transportError } = context;
+  const quote = (text: string): string => context.redact(text).replace(/\s+/g, ' ').slice(0, LONGEST_QUOTE);
+  const rpcFailure = (code: number, message: string): Failure => ({
+    kind: 'rpc',
+    code,
+    message: `The server answered ${action} with error ${code}: ${quote(message)}`,
+  });
+  const causes = causesOf(error);
+
+  if (error instanceof ProtocolError) return rpcFailure(error.code, error.message);
+  if (isTooLarge(error) || isTooLarge(transportError)) return TOO_LARGE;
+  const ours = causes.find((cause) => cause instanceof FailureError);
+  if (ours !== undefined) return ours.failure;
+
+  const status = httpStatusOf(error);
+  if (status === 401 || status === 403) {
+    const verdict =
+      status === 401 ? 'wants a valid credential (HTTP 401)' : 'refused this credential (HTTP 403)';
+    return { kind: 'denied', message: `The server ${verdict}. Check its "headers", or run Add Identity.` };
+  }
+  if (status !== undefined && status !== 200) {
+    const rpcError = error instanceof SdkHttpError ? rpcErrorIn(error.data.text) : undefined;
+    if (rpcError !== undefined) return rpcFailure(rpcError.code, rpcError.message);
+    const advice = status < 500 ? 'Check that "url" is its MCP endpoint.' : 'Check its log.';
+    return { kind: 'network', message: `The server answered ${action} with HTTP ${status}. ${advice}` };
+  }
+
+  const code = error instanceof SdkError ? error.code : undefined;
+  if (code === SdkErrorCode.RequestTimeout) {
+    const clue = isBadMessage(transportError) ? ' It did send a message that is not valid JSON-RPC.' : '';
+    const advice = 'Check its log, or raise the request timeout.';
+    return {
+      kind: 'timeout',
+      message: `The server did not answer ${action} within the timeout of ${timeoutMs / 1_000} s.${clue} ${advice}`,
+    };
+  }
+  if (
+    code === SdkErrorCode.ConnectionClosed ||
+    code === SdkErrorCode.NotConnected ||
+    causes[0]?.message === 'Not connected'
+  ) {
+    return { kind: 'network', message: context.explainClose() };
+  }
+  if (causes.some(isBadMessage)) {
+    return {
+      kind: 'malformed',
+      message: `The answer to ${action} is not a valid JSON-RPC message. Check that this is an MCP server.`,
+    };
+  }
+  const known = Object.keys(NETWORK_CAUSES).find((name) =>
+    causes.some((cause) => (cause as NodeJS.ErrnoException).code === name || cause.message.includes(name)),
+  );
+  const message =
+    NETWORK_CAUSES[known ?? ''] ?? `${action} failed: ${quote(causes.at(-1)?.message ?? String(error))}`;
+  return { kind: 'network', message };
+}
+
+export function isBadMessage(error: Error | undefined): boolean {
+  return (
+    error?.name === 'SyntaxError' ||
+    error?.name === 'ZodError' ||
+    (error instanceof SdkError && error.code === SdkErrorCode.ClientHttpUnexpectedContent)
+  );
+}
+
+function causesOf(error: unknown): Error[] {
+  return error instanceof Error ? [error, ...causesOf(error.cause)] : [];
+}
+
+/** Some servers send a JSON-RPC error under an HTTP error status. */
+function rpcErrorIn(text: unknown): { code: number; message: string } | undefined {
+  try {
+    const { error } = JSON.parse(String(text)) as { error?: unknown };
+    if (!isJsonObject(error) || typeof error.code !== 'number') return undefined;
+    return { code: error.code, message: String(error.message) };
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,103 @@
+import {
+  type AuthProvider,
+  type FetchLike,
+  SSEClientTransport,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from '@modelcontextprotocol/client';
+import { EventEmitter } from 'node:events';
+import { LIMITS } from '../cache/limits';
+import { FailureError } from '../client/connection';
+import type { HttpLaunch } from '../config/launch';
+import { TOO_LARGE } from './failures';
+import { socketFetch } from './socket-fetch';
+
+/** The GET stream that carries an older server's notifications. The SDK opens and reopens it in silence. */
+export class GetStream extends EventEmitter<{ change: [] }> {
+  state: 'down' | 'open' | 'unsupported' = 'down';
+
+  set(state: GetStream['state']): void {
+    this.state = state;
+    this.emit('change');
+  }
+}
+
+export interface HttpChannel {
+  readonly transport: Transport;
+  readonly getStream?: GetStream;
+}
+
+export function createHttpChannel(
+  launch: HttpLaunch,
+  kind: 'http' | 'sse',
+  authProvider?: AuthProvider,
+): HttpChannel {
+  const { url, headers, send } = route(launch);
+  const getStream = new GetStream();
+  const options = { requestInit: { headers }, fetch: guarded(send, getStream), authProvider };
+  if (kind === 'sse') return { transport: new SSEClientTransport(url, options) };
+  const reconnectionOptions = {
+    initialReconnectionDelay: 300 + Math.random() * 300,
+    reconnectionDelayGrowFactor: 2,
+    maxReconnectionDelay: 30_000,
+    maxRetries: Infinity,
+  };
+  return {
+    transport: new StreamableHTTPClientTransport(url, { ...options, reconnectionOptions }),
+    getStream,
+  };
+}
+
+function route({ url: address, headers }: HttpLaunch): {
+  url: URL;
+  headers: HttpLaunch['headers'];
+  send: FetchLike;
+} {
+  const url = new URL(address);
+  if (!url.protocol.startsWith('http')) {
+    const socketPath = decodeURIComponent(url.pathname).replace(/^\/(?=\\)/, '');
+    return { url: new URL(url.hash.slice(1), 'http://localhost'), headers, send: socketFetch(socketPath) };
+  }
+  if (url.username === '' && url.password === '') return { url, headers, send: fetch };
+  // `fetch` refuses a URL with credentials, and quotes it in the error.
+  const basic = Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString('base64');
+  url.username = url.password = '';
+  return { url, headers: { authorization: `Basic ${basic}`, ...headers }, send: fetch };
+}
+
+/** The SDK puts no cap on an HTTP response. */
+function guarded(send: FetchLike, getStream: GetStream): FetchLike {
+  return async (url, init) => {
+    const response = await send(url, init);
+    const { body, headers, status } = response;
+    const isEventStream = headers.get('content-type')?.startsWith('text/event-stream') === true;
+    const isGetStream =
+      init?.method === 'GET' && new Headers(init.headers).get('accept')?.includes('event-stream');
+    if (isGetStream && (status < 300 || (status >= 400 && status < 500))) {
+      getStream.set(response.ok && isEventStream ? 'open' : 'unsupported');
+    }
+    const length = headers.has('content-encoding') ? NaN : Number(headers.get('content-length') ?? NaN);
+    if (body === null || (length <= LIMITS.responseBytes && !isEventStream)) return response;
+
+    const { readable, writable } = sizeGuard(isEventStream);
+    const ended = (): void => {
+      if (isGetStream && getStream.state === 'open') getStream.set('down');
+    };
+    body.pipeTo(writable).then(ended, ended);
+    return new Response(readable, response);
+  };
+}
+
+/** An event stream may run for ever, so there the limit applies to each event. */
+function sizeGuard(isEventStream: boolean): TransformStream<Uint8Array, Uint8Array> {
+  let bytes = 0;
+  return new TransformStream({
+    transform(chunk, controller): void {
+      bytes += chunk.byteLength;
+      if (bytes > LIMITS.responseBytes) throw new FailureError(TOO_LARGE);
+      const view = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
+      if (isEventStream && (view.includes('\n\n') || view.includes('\n\r\n'))) bytes = 0;
+      controller.enqueue(chunk);
+    },
+  });
+}

@@ -1,0 +1,2 @@
+export { UriTemplate } from '@modelcontextprotocol/client';
+export { connect } from './connect';

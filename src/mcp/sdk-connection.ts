@@ -1,0 +1,210 @@
+import {
+  type CallToolRequestParams,
+  Client,
+  CLIENT_CAPABILITIES_META_KEY,
+  type JSONRPCNotification,
+  SseError,
+  type StandardSchemaV1,
+  StreamableHTTPClientTransport,
+  SUBSCRIPTION_ID_META_KEY,
+  type Tool,
+  type Transport,
+} from '@modelcontextprotocol/client';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { name, version } from '../../package.json';
+import type { Failure } from '../cache/failure';
+import type { JsonObject } from '../cache/json';
+import { isNotificationMethod, RESOURCE_UPDATED } from '../cache/methods';
+import {
+  CANCELLED,
+  type Capabilities,
+  type Connection,
+  type ConnectionEvents,
+  FailureError,
+  type ListenFilter,
+  type RequestOptions,
+  type Subscription,
+  type TransportKind,
+} from '../client/connection';
+import { httpStatusOf, isBadMessage, isTooLarge, toFailure, TOO_LARGE } from './failures';
+import type { GetStream } from './http';
+import { LegacySubscriber } from './legacy-subscriber';
+import { StreamSubscriber, type Subscriber } from './stream-subscriber';
+import { UnansweredError, Wire } from './wire';
+
+export interface Channel {
+  readonly kind: TransportKind;
+  readonly transport: Transport;
+  readonly getStream?: GetStream;
+  readonly explainExit?: () => string;
+}
+
+export interface ConnectionSettings {
+  readonly timeoutMs: number;
+  readonly redact: (text: string) => string;
+}
+
+const ANY_RESULT: StandardSchemaV1 = {
+  '~standard': { version: 1, vendor: name, validate: (value) => ({ value }) },
+};
+/** Declared with each request and not in a handshake, because we answer only elicitations that come in results. */
+const MODERN_META = { [CLIENT_CAPABILITIES_META_KEY]: { elicitation: { form: {}, url: {} } } };
+/** An acknowledgement takes no work, and a server that never sends one must not hold up its lists for long. */
+const LONGEST_ACKNOWLEDGEMENT_MS = 5_000;
+const GOODBYE_MS = 500;
+
+/** A `Connection` that uses the SDK for the protocol alone, and never touches the SDK's own cache. */
+export class SdkConnection implements Connection {
+  readonly transport: TransportKind;
+  protocolVersion = '';
+  hasHints = false;
+  capabilities: Capabilities = {};
+  readonly wire: Wire;
+
+  private readonly client = new Client({ name, version });
+  private subscriber: Subscriber | undefined;
+  private transportError: Error | undefined;
+  private wasClosedByUs = false;
+  private closing: Promise<void> | undefined;
+
+  constructor(
+    private readonly channel: Channel,
+    private readonly events: ConnectionEvents,
+    private readonly settings: ConnectionSettings,
+  ) {
+    this.transport = channel.kind;
+    this.wire = new Wire(channel.transport);
+    this.wire.onNotification = (notification): void => this.receive(notification);
+    this.client.onerror = (error): void => this.noteError(error);
+  }
+
+  /** @throws What the SDK threw, which `explain` puts into words. */
+  async open(probeTimeoutMs: number): Promise<void> {
+    const { client, channel, wire } = this;
+    const { timeoutMs } = this.settings;
+    client.setVersionNegotiation({
+      mode: channel.kind === 'sse' ? 'legacy' : 'auto',
+      probe: { timeoutMs: probeTimeoutMs },
+    });
+    await client.connect(channel.transport, { timeout: timeoutMs });
+
+    this.protocolVersion = client.getNegotiatedProtocolVersion() ?? '';
+    this.hasHints = client.getProtocolEra() === 'modern';
+    this.capabilities = client.getServerCapabilities() ?? {};
+    const listenTimeout = Math.min(timeoutMs, LONGEST_ACKNOWLEDGEMENT_MS);
+    this.subscriber = this.hasHints
+      ? new StreamSubscriber(client, wire, listenTimeout)
+      : new LegacySubscriber(client, channel.getStream, listenTimeout);
+    client.onclose = (): void => {
+      this.lose(
+        isTooLarge(this.transportError) ? TOO_LARGE : { kind: 'network', message: this.explainClose() },
+      );
+    };
+  }
+
+  async request(
+    method: string,
+    ownParams: JsonObject,
+    { signal, tool }: RequestOptions = {},
+  ): Promise<JsonObject> {
+    const { client } = this;
+    const params: JsonObject = this.hasHints ? { ...ownParams, _meta: MODERN_META } : ownParams;
+    const options = { signal, timeout: this.settings.timeoutMs, allowInputRequired: true };
+    const earlierError = this.transportError;
+    this.events.log(
+      'trace',
+      `${method} ${this.settings.redact(JSON.stringify({ uri: params.uri, cursor: params.cursor }))}`,
+    );
+    try {
+      return await this.wire.capture(
+        (sent) => sent.method === method && sent.params?.arguments === params.arguments,
+        () =>
+          tool === undefined
+            ? client.request({ method, params }, ANY_RESULT, options)
+            : client.callTool(params as CallToolRequestParams, {
+                ...options,
+                toolDefinition: { ...tool, outputSchema: undefined } as Tool,
+              }),
+      );
+    } catch (error) {
+      if (signal?.aborted || this.wasClosedByUs) throw new FailureError(CANCELLED);
+      const recent = this.transportError === earlierError ? undefined : this.transportError;
+      if (httpStatusOf(error) === 404 && this.channel.transport.sessionId !== undefined) {
+        this.lose({
+          kind: 'network',
+          message: 'The server has ended this session (HTTP 404). Connect again.',
+        });
+      }
+      const unanswered = recent ?? new Error('the response stream ended without an answer');
+      throw this.explain(error instanceof UnansweredError ? unanswered : error, method, recent);
+    }
+  }
+
+  async listen(filter: ListenFilter): Promise<Subscription> {
+    if (this.subscriber === undefined) throw new FailureError(CANCELLED);
+    return this.subscriber.listen(filter).catch((error: unknown) => {
+      const endedPolitely =
+        error instanceof Error && error.message.includes('closed the subscription gracefully');
+      throw endedPolitely
+        ? new FailureError({ kind: 'rpc', message: 'The server closed the stream without acknowledging it.' })
+        : this.explain(error, 'the request to listen');
+    });
+  }
+
+  stopListening(): void {
+    this.subscriber?.stop();
+  }
+
+  close(): Promise<void> {
+    this.wasClosedByUs ||= this.closing === undefined;
+    return this.shutDown();
+  }
+
+  explain(error: unknown, action: string, transportError?: Error): FailureError {
+    const explainClose = (): string => this.explainClose();
+    return new FailureError(toFailure(error, { ...this.settings, action, transportError, explainClose }));
+  }
+
+  private shutDown(): Promise<void> {
+    const { transport } = this.channel;
+    return (this.closing ??= Promise.resolve().then(async () => {
+      if (transport instanceof StreamableHTTPClientTransport) {
+        await Promise.race([
+          transport.terminateSession().catch(() => undefined),
+          sleep(GOODBYE_MS, 0, { ref: false }),
+        ]);
+      }
+      await transport.close();
+    }));
+  }
+
+  private lose(failure: Failure): void {
+    if (this.closing !== undefined) return;
+    void this.shutDown();
+    this.events.onLost({ ...failure, message: this.settings.redact(failure.message) });
+  }
+
+  private explainClose(): string {
+    return this.channel.explainExit?.() ?? 'The server closed the connection. Connect again.';
+  }
+
+  private noteError(error: Error): void {
+    if (isBadMessage(error) && !isBadMessage(this.transportError)) {
+      this.events.log('warn', 'The server sent JSON that is not a JSON-RPC message. It was ignored.');
+    }
+    this.transportError = error;
+    // The SDK would reopen the stream into a new session, which nobody has initialised.
+    if (error instanceof SseError && this.subscriber !== undefined) {
+      this.lose({ kind: 'network', message: this.explainClose() });
+    }
+  }
+
+  private receive({ method, params }: JSONRPCNotification): void {
+    if (!isNotificationMethod(method)) return;
+    const uri = method === RESOURCE_UPDATED && typeof params?.uri === 'string' ? params.uri : undefined;
+    if (method === RESOURCE_UPDATED && uri === undefined) return;
+    const deliver = (): void => this.events.onNotification(method, uri);
+    if (this.subscriber === undefined) deliver();
+    else this.subscriber.route(params?._meta?.[SUBSCRIPTION_ID_META_KEY], uri ?? method, deliver);
+  }
+}

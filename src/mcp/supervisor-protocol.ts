@@ -1,0 +1,11 @@
+/** Holds the server's environment changes as JSON, so that they do not apply to the supervisor itself. */
+export const ENV_OVERRIDES = 'MCP_CACHE_SERVER_ENV';
+
+/** Begins the supervisor's last line on stderr, which is an `ExitReport`. */
+export const EXIT_MARKER = '\u001emcp-cache-exit ';
+
+export interface ExitReport {
+  readonly code?: number | null;
+  readonly signal?: string | null;
+  readonly spawnError?: string;
+}

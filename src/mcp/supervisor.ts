@@ -1,0 +1,68 @@
+/**
+ * A program of its own that stands between the inspector and a stdio server: `supervisor COMMAND ARG...`.
+ * The SDK ends only the process that it started, and only while the editor lives to do it. This ends the
+ * server and all that the server started as soon as its input closes, which a killed editor does too.
+ */
+import spawn from 'cross-spawn';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { ENV_OVERRIDES, type ExitReport, EXIT_MARKER } from './supervisor-protocol';
+
+const EXIT_BY_ITSELF_MS = 1_000;
+/** The SDK kills this process one second after it asks it to stop. */
+const EXIT_ON_SIGNAL_MS = 500;
+const POLL_MS = 10;
+
+const [command = '', ...args] = process.argv.slice(2);
+const { [ENV_OVERRIDES]: overrides = '{}', ...inherited } = process.env;
+const merged = { ...inherited, ...(JSON.parse(overrides) as Record<string, string | null>) };
+const env = Object.fromEntries(
+  Object.entries(merged).filter(([, value]) => value !== null),
+) as NodeJS.ProcessEnv;
+const hasGroups = process.platform !== 'win32';
+
+const server = spawn(command, args, {
+  env,
+  stdio: ['pipe', 'inherit', 'inherit'],
+  detached: hasGroups,
+  windowsHide: true,
+});
+
+/** @returns Whether any process was there to get the signal. */
+function signalAll(signal: NodeJS.Signals | 0): boolean {
+  const { pid } = server;
+  if (pid === undefined) return false;
+  if (!hasGroups) {
+    if (server.exitCode === null) spawn.sync('taskkill', ['/T', '/F', '/PID', String(pid)]);
+    return false;
+  }
+  try {
+    return process.kill(-pid, signal);
+  } catch {
+    return false;
+  }
+}
+
+let stopping = false;
+
+async function stop(report?: ExitReport): Promise<void> {
+  if (stopping) return;
+  stopping = true;
+  const deadline = Date.now() + EXIT_ON_SIGNAL_MS;
+  for (let alive = signalAll('SIGTERM'); alive && Date.now() < deadline; alive = signalAll(0))
+    await sleep(POLL_MS);
+  signalAll('SIGKILL');
+  if (report === undefined) process.exit();
+  process.stderr.write(`\n${EXIT_MARKER}${JSON.stringify(report)}\n`, () => process.exit());
+}
+
+server.on('error', (error: NodeJS.ErrnoException) => void stop({ spawnError: error.code }));
+server.on('exit', (code, signal) => void stop({ code, signal }));
+for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => void stop());
+process.stderr.on('error', () => undefined);
+
+if (server.stdin !== null) {
+  // A server that has closed its input reports through its exit, and our own input must still be read to its end.
+  server.stdin.on('error', () => process.stdin.resume());
+  process.stdin.pipe(server.stdin);
+}
+process.stdin.on('close', () => setTimeout(() => void stop(), EXIT_BY_ITSELF_MS));
