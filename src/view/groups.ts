@@ -1,0 +1,59 @@
+import { staleSince } from '../cache/entry';
+import { type Owner, type Subject, subjectId } from '../cache/keys';
+import { METHOD_NAMES } from '../cache/methods';
+import { ensure } from '../cache/store';
+import type { Row } from './rows';
+
+/** A list or a read in one partition. Private pages that follow a shared first page stay with it. */
+export interface Group {
+  readonly id: string;
+  readonly subject: Subject;
+  readonly owner: Owner;
+  readonly rows: readonly Row[];
+  /** The row that speaks for the group: the one in most trouble, or else the first to go stale. */
+  readonly lead: Row;
+}
+
+export function groupRows(rows: Iterable<Row>): Group[] {
+  const bySubject = new Map<string, Row[]>();
+  for (const row of rows) ensure(bySubject, subjectId(row.subject), (): Row[] => []).push(row);
+  return [...bySubject].flatMap(([id, all]) => groupsOfSubject(id, all)).sort(byKey);
+}
+
+function groupsOfSubject(id: string, rows: Row[]): Group[] {
+  const heads = new Set(rows.filter(({ page }) => page === 1).map(({ owner }) => owner));
+  const byOwner = new Map<Owner, Row[]>();
+  for (const row of rows.sort((a, b) => a.page - b.page)) {
+    const owner = heads.has(row.owner) || !heads.has(undefined) ? row.owner : undefined;
+    ensure(byOwner, owner, (): Row[] => []).push(row);
+  }
+  return [...byOwner].map(([owner, members]) => {
+    const lead = members.reduce((best, row) => (urgency(row) < urgency(best) ? row : best));
+    return {
+      id: `group ${JSON.stringify(owner ?? null)} ${id}`,
+      subject: lead.subject,
+      owner,
+      rows: members,
+      lead,
+    };
+  });
+}
+
+/** Lower is more urgent. Among healthy rows, it is the time at which each goes stale. */
+export function urgency({ entry, fetching, latest }: Row): number {
+  if (fetching) return -2;
+  if (latest?.cause === 'refetch-failed') return -1;
+  return entry === undefined ? Infinity : staleSince(entry);
+}
+
+function byKey(a: Group, b: Group): number {
+  return (
+    METHOD_NAMES.indexOf(a.subject.method) - METHOD_NAMES.indexOf(b.subject.method) ||
+    compareText(a.subject.uri, b.subject.uri) ||
+    compareText(a.owner, b.owner)
+  );
+}
+
+function compareText(a = '', b = ''): number {
+  return a === b ? 0 : a < b ? -1 : 1;
+}

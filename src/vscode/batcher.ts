@@ -1,0 +1,31 @@
+import type { Server } from './server';
+
+/** Gathers changes, so that a burst of events costs a view one redraw. It holds no timer while idle. */
+export class Batcher {
+  private pending = new Map<Server, Set<string>>();
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly delayMs: number,
+    private readonly handle: (changes: ReadonlyMap<Server, ReadonlySet<string>>) => void,
+  ) {}
+
+  add(server: Server, slotIds: readonly string[] = []): void {
+    const ids = this.pending.get(server) ?? new Set<string>();
+    this.pending.set(server, ids);
+    for (const id of slotIds) ids.add(id);
+    this.timer ??= setTimeout(() => this.flush(), this.delayMs);
+  }
+
+  flush(): void {
+    const changes = this.pending;
+    this.clear();
+    if (changes.size > 0) this.handle(changes);
+  }
+
+  clear(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.pending = new Map();
+  }
+}

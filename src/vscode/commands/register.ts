@@ -1,0 +1,36 @@
+import * as vscode from 'vscode';
+import { failureOf } from '../../client/connection';
+import type { Services } from '../connector';
+import type { Demo } from '../demo';
+import type { Documents } from '../documents';
+import { reportError } from '../errors';
+import type { InspectorPanel } from '../panel/panel';
+import type { Registry } from '../registry';
+import { Invocation } from './invocation';
+
+export interface Workbench extends Services {
+  readonly registry: Registry;
+  readonly panel: InspectorPanel;
+  readonly documents: Documents;
+  readonly demo: Demo;
+}
+
+export type Command = (invocation: Invocation, workbench: Workbench) => unknown;
+export type Commands = Readonly<Record<string, Command>>;
+
+/** A person gets a notification and a script gets a rejection. Results are plain JSON. */
+export function registerCommands(commands: Commands, workbench: Workbench): vscode.Disposable[] {
+  return Object.entries(commands).map(([id, command]) =>
+    vscode.commands.registerCommand(`mcpCache.${id}`, async (argument: unknown) => {
+      const invocation = new Invocation(workbench.registry, argument);
+      try {
+        return await command(invocation, workbench);
+      } catch (error) {
+        const { kind, message } = failureOf(error);
+        if (!invocation.interactive) throw new Error(message, { cause: error });
+        if (kind !== 'cancelled') reportError(message, invocation.chosenServer);
+        return undefined;
+      }
+    }),
+  );
+}

@@ -1,0 +1,48 @@
+import { serverRow } from '../../config/catalog';
+import { addServer } from './add-server';
+import type { Commands } from './register';
+
+export const serverCommands: Commands = {
+  addServer,
+
+  async listServers(_invocation, { registry }) {
+    await registry.reload();
+    return registry.servers.map(({ definition }) => serverRow(definition));
+  },
+
+  async connect(invocation, { registry }) {
+    // A script may have written the definition a moment ago, before any file watcher could tell.
+    await registry.reload();
+    const server = await invocation.server('any');
+    const identity = invocation.identity(server);
+    await invocation.work(`Connecting to ${server.name}`, (options) =>
+      server.session.connect(identity, options),
+    );
+  },
+
+  async disconnect(invocation) {
+    await (await invocation.server()).sessionIfStarted?.disconnect();
+  },
+
+  async restart(invocation, { registry }) {
+    await registry.reload();
+    const server = await invocation.server();
+    await invocation.work(`Restarting ${server.name}`, (options) => server.restart(options));
+  },
+
+  async showLog(invocation) {
+    (await invocation.server()).showLog();
+  },
+
+  openInspector({ args }, { registry, panel }) {
+    panel.open(
+      args.server === undefined ? undefined : registry.get(args.server),
+      args.id,
+      args.preserveFocus,
+    );
+  },
+
+  async openDemo(invocation, { demo, registry, panel }) {
+    await invocation.work('Starting the demo server', (options) => demo.start(registry, panel, options));
+  },
+};

@@ -1,0 +1,61 @@
+import { isFresh } from '../../cache/entry';
+import {
+  NOTIFICATION_NAMES,
+  notificationCovering,
+  type NotificationMethod,
+  RESOURCE_UPDATED,
+} from '../../cache/methods';
+import { duration } from '../../view/text';
+import { CLOCK_STEPS_MS } from '../../view/protocol';
+import { askText, flash, pick, required } from '../prompts';
+import type { Server } from '../server';
+import type { Commands } from './register';
+
+export const simulationCommands: Commands = {
+  async simulateNotification(invocation) {
+    const server = await invocation.server();
+    const { method: shown, count = 1 } = invocation.args;
+    const method = await invocation.arg('notification', async (): Promise<NotificationMethod> => {
+      const choices = NOTIFICATION_NAMES.map((value) => ({ label: value, value }) as const);
+      return (shown && notificationCovering(shown)) ?? pick('Which notification?', choices);
+    });
+    const uri =
+      method === RESOURCE_UPDATED ? await invocation.arg('uri', () => pickReadUri(server)) : undefined;
+    const { session } = server;
+    const link = session.link(invocation.identity(server));
+    await invocation.work('Simulating notifications', ({ signal }) =>
+      session.simulate.notify(link, { method, uri, count }, signal),
+    );
+    if (invocation.interactive)
+      flash(`Simulated ${method}${count > 1 ? ` ${count.toLocaleString('en')} times` : ''}`);
+  },
+
+  async advanceClock(invocation) {
+    const server = await invocation.server();
+    const ms = await invocation.arg('ms', () => pick('Advance the clock by how much?', clockChoices(server)));
+    server.session.simulate.advanceClock(ms);
+  },
+};
+
+async function pickReadUri({ session }: Server): Promise<string> {
+  const uris = new Set(session.journal.cache.entries.all().flatMap(({ subject }) => subject.uri ?? []));
+  const choices = [
+    ...[...uris].map((value) => ({ label: value, value })),
+    { label: 'Type a URI…', value: undefined },
+  ];
+  const picked = uris.size > 0 ? await pick('Which resource was updated?', choices) : undefined;
+  return picked ?? askText('The URI that was updated', { validateInput: required });
+}
+
+function clockChoices({
+  session: { journal },
+}: Server): { label: string; description?: string; value: number }[] {
+  const now = journal.now();
+  const timesLeft = journal.cache.entries
+    .all()
+    .flatMap((entry) => (isFresh(entry, now) ? entry.expiresAt - now : []));
+  const steps = CLOCK_STEPS_MS.map((value) => ({ label: duration(value), value }));
+  if (timesLeft.length === 0) return steps;
+  const soonest = timesLeft.reduce((least, ms) => Math.min(least, ms));
+  return [...steps, { label: 'To the next expiry', description: duration(soonest), value: soonest }];
+}

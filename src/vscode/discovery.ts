@@ -1,0 +1,139 @@
+import { existsSync } from 'node:fs';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { ConfigContents, ConfigSource } from '../config/definition';
+import { documentOf } from '../config/document';
+import { implicitInputs, parseConfig, readConfig } from '../config/parse';
+import { SECTION } from './settings';
+
+type FileSource = ConfigSource & { readonly file: string };
+
+const SETTING = `${SECTION}.servers`;
+const SETTLE_MS = 100;
+
+/** Finds server definitions, and says when to look again. It starts nothing and resolves no variable. */
+export class Discovery implements vscode.Disposable {
+  private readonly profileFile: string;
+  private readonly subscriptions: vscode.Disposable[];
+  private watchers: vscode.Disposable[] = [];
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    globalStorage: vscode.Uri,
+    private readonly onChange: () => void,
+  ) {
+    this.profileFile = path.join(globalStorage.fsPath, '..', '..', 'mcp.json');
+    this.watchFiles();
+    this.subscriptions = [
+      vscode.workspace.onDidChangeWorkspaceFolders(() => {
+        this.watchFiles();
+        this.changed();
+      }),
+      vscode.workspace.onDidChangeConfiguration((event) => {
+        if (event.affectsConfiguration(SECTION) || event.affectsConfiguration('mcp')) this.changed();
+      }),
+    ];
+  }
+
+  /** In order of precedence: the nearer to the project, the earlier. */
+  async read(): Promise<ConfigContents[]> {
+    const projects = await Promise.all(projectFiles().map(readConfig));
+    return [...projects, workspaceFileServers(), ...settingServers(), await this.profileServers()];
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    vscode.Disposable.from(...this.subscriptions, ...this.watchers).dispose();
+  }
+
+  /**
+   * The default profile's file has a known path, and gives lines for messages. Which profile is active, and
+   * what the local one holds in a remote window, only the editor's parsed `mcp` value can tell.
+   */
+  private async profileServers(): Promise<ConfigContents> {
+    const source = { id: 'mcp.json of your profile', label: 'user profile', folder: firstFolder() };
+    const active = parseConfig(
+      documentOf(vscode.workspace.getConfiguration().inspect('mcp')?.globalValue),
+      source,
+    );
+    if (existsSync(path.join(this.profileFile, '..', 'profiles'))) return active;
+    const fromFile = await readConfig({ ...source, id: this.profileFile, file: this.profileFile });
+    if (vscode.env.remoteName === undefined || fromFile.problems.length > 0) return fromFile;
+    const isNew = ({ name }: { name: string }): boolean =>
+      fromFile.servers.every((server) => server.name !== name);
+    return { servers: [...fromFile.servers, ...active.servers.filter(isNew)], problems: active.problems };
+  }
+
+  private watchFiles(): void {
+    vscode.Disposable.from(...this.watchers).dispose();
+    const patterns = [
+      ...(vscode.workspace.workspaceFolders ?? []).map(
+        (folder) => new vscode.RelativePattern(folder, '{.vscode,.vscode/mcp.json}'),
+      ),
+      new vscode.RelativePattern(vscode.Uri.file(path.dirname(this.profileFile)), 'mcp.json'),
+    ];
+    this.watchers = patterns.map((pattern) => watchPattern(pattern, () => this.changed()));
+  }
+
+  private changed(): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(this.onChange, SETTLE_MS);
+  }
+}
+
+export function watchPattern(pattern: vscode.GlobPattern, onChange: () => void): vscode.Disposable {
+  const watcher = vscode.workspace.createFileSystemWatcher(pattern);
+  watcher.onDidCreate(onChange);
+  watcher.onDidChange(onChange);
+  watcher.onDidDelete(onChange);
+  return watcher;
+}
+
+/** The workspace's setting gets an id of its own, so that its saved inputs stay with that workspace. */
+export function settingSource(target: vscode.ConfigurationTarget): ConfigSource {
+  const folder = firstFolder();
+  return target === vscode.ConfigurationTarget.Global
+    ? { id: `${SETTING} (user)`, label: 'user settings', folder }
+    : {
+        id: `${SETTING} (${vscode.workspace.workspaceFile?.fsPath ?? folder})`,
+        label: 'workspace settings',
+        folder,
+      };
+}
+
+function projectFiles(): FileSource[] {
+  const folders = vscode.workspace.workspaceFolders ?? [];
+  return folders.map(({ uri, name }) => {
+    const file = path.join(uri.fsPath, '.vscode', 'mcp.json');
+    return { id: file, file, folder: uri.fsPath, label: folders.length > 1 ? name : '.vscode/mcp.json' };
+  });
+}
+
+function workspaceFileServers(): ConfigContents {
+  const file = vscode.workspace.workspaceFile?.fsPath;
+  if (file === undefined) return { servers: [], problems: [] };
+  const value = vscode.workspace.getConfiguration().inspect('mcp')?.workspaceValue;
+  return parseConfig(documentOf(value), {
+    id: file,
+    file,
+    label: path.basename(file),
+    folder: firstFolder(),
+  });
+}
+
+function settingServers(): ConfigContents[] {
+  const { workspaceValue, globalValue } = vscode.workspace.getConfiguration().inspect(SETTING) ?? {};
+  const read = (servers: unknown, target: vscode.ConfigurationTarget): ConfigContents =>
+    parseConfig(
+      documentOf({ servers: servers ?? {}, inputs: implicitInputs(servers) }),
+      settingSource(target),
+    );
+  return [
+    read(workspaceValue, vscode.ConfigurationTarget.Workspace),
+    read(globalValue, vscode.ConfigurationTarget.Global),
+  ];
+}
+
+function firstFolder(): string | undefined {
+  return vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
+}

@@ -1,0 +1,145 @@
+import { type BirpcReturn, createBirpc } from 'birpc';
+import * as vscode from 'vscode';
+import type { HostApi, Update, WebviewApi } from '../../view/protocol';
+import { rowsOf } from '../../view/rows';
+import { RPC_ERRORS } from '../../view/rpc';
+import { Batcher } from '../batcher';
+import type { Documents } from '../documents';
+import type { Registry } from '../registry';
+import type { Server } from '../server';
+import { createHostApi } from './host-api';
+import { panelHtml } from './html';
+
+const VIEW_TYPE = 'mcpCache.inspector';
+const TITLE = 'MCP Cache Inspector';
+const UPDATE_MS = 30;
+
+/** The one inspector panel. While it is hidden it gets nothing, and it asks for a snapshot when it returns. */
+export class InspectorPanel implements vscode.Disposable {
+  private readonly watched = new vscode.EventEmitter<Server | undefined>();
+  /** Fires with the server on screen, or with nothing when the panel is hidden or closed. */
+  readonly onDidWatch = this.watched.event;
+
+  private panel: vscode.WebviewPanel | undefined;
+  private rpc: BirpcReturn<WebviewApi, HostApi> | undefined;
+  private server: Server | undefined;
+  private isWatching = false;
+  /** What to show once the webview has loaded. It overrules what the webview remembers. */
+  private wanted: { server: Server; reveal?: string } | undefined;
+  private readonly batcher = new Batcher(UPDATE_MS, (changes) =>
+    this.send(this.server && changes.get(this.server)),
+  );
+  private readonly subscriptions: vscode.Disposable[];
+
+  constructor(
+    private readonly extensionUri: vscode.Uri,
+    private readonly registry: Registry,
+    private readonly documents: Documents,
+    private readonly onSelect: (server: Server, id: string) => void,
+  ) {
+    this.subscriptions = [
+      vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
+        deserializeWebviewPanel: (panel) => Promise.resolve(this.adopt(panel)),
+      }),
+      registry.onDidChange(({ server, slotIds }) => {
+        if (this.isWatching && server === this.server) this.batcher.add(server, slotIds);
+      }),
+      registry.onDidReload(() => this.isWatching && this.watch(this.server?.name)),
+    ];
+  }
+
+  open(server: Server | undefined, reveal?: string, preserveFocus = false): void {
+    if (server !== undefined) this.follow(server, reveal);
+    if (this.panel !== undefined) this.panel.reveal(undefined, preserveFocus);
+    else
+      this.adopt(
+        vscode.window.createWebviewPanel(VIEW_TYPE, TITLE, {
+          viewColumn: vscode.ViewColumn.Active,
+          preserveFocus,
+        }),
+      );
+  }
+
+  /** Shows a server or one of its rows, without bringing the panel forward. */
+  follow(server: Server, reveal?: string): void {
+    this.wanted = { server, reveal };
+    if (!this.isWatching) return;
+    if (server !== this.server) return this.watch(server.name);
+    this.batcher.add(server);
+    this.batcher.flush();
+  }
+
+  dispose(): void {
+    this.batcher.clear();
+    vscode.Disposable.from(...this.subscriptions).dispose();
+  }
+
+  private adopt(panel: vscode.WebviewPanel): void {
+    // A restored tab comes to life only when it is first shown, and by then another may be open.
+    this.panel?.dispose();
+    const { webview } = panel;
+    const assets = vscode.Uri.joinPath(this.extensionUri, 'dist', 'webview');
+    const api = createHostApi({
+      documents: this.documents,
+      server: () => this.server,
+      watch: (name) => this.watch(name),
+      onSelect: this.onSelect,
+    });
+    const rpc = createBirpc<WebviewApi, HostApi>(api, {
+      ...RPC_ERRORS,
+      eventNames: ['update', 'resume'],
+      post: (message) => webview.postMessage(message),
+      on: (handle) => void webview.onDidReceiveMessage(handle),
+    });
+    this.panel = panel;
+    this.rpc = rpc;
+    panel.iconPath = new vscode.ThemeIcon('database');
+    webview.options = { enableScripts: true, localResourceRoots: [assets] };
+    webview.html = panelHtml(webview, assets);
+    panel.onDidChangeViewState(() => (panel.visible ? this.resume() : this.pause()));
+    panel.onDidDispose(() => {
+      rpc.$close();
+      this.panel = this.rpc = undefined;
+      this.pause();
+    });
+  }
+
+  /** A webview that was hidden only briefly is not reloaded, and so needs telling to ask again. */
+  private resume(): void {
+    if (!this.isWatching) void this.rpc?.resume();
+  }
+
+  private pause(): void {
+    this.isWatching = false;
+    this.batcher.clear();
+    this.watched.fire(undefined);
+  }
+
+  private watch(name: string | undefined): void {
+    const { servers } = this.registry;
+    const preferred = this.registry.find(this.wanted?.server.name ?? name ?? '');
+    this.server = preferred ?? servers.find((server) => server.sessionIfStarted !== undefined) ?? servers[0];
+    this.isWatching = true;
+    this.batcher.clear();
+    this.send(undefined);
+    this.watched.fire(this.server);
+  }
+
+  /** @param changedIds Without them, all rows are sent. */
+  private send(changedIds: ReadonlySet<string> | undefined): void {
+    const journal = this.server?.sessionIfStarted?.journal;
+    const rows = journal ? rowsOf(journal, changedIds) : [];
+    const sent = new Set(changedIds && rows.map(({ id }) => id));
+    const update: Update = {
+      now: journal?.now() ?? Date.now(),
+      serverNames: this.registry.servers.map(({ name }) => name),
+      server: this.server?.view,
+      isSnapshot: changedIds === undefined,
+      rows,
+      removedIds: [...(changedIds ?? [])].filter((id) => !sent.has(id)),
+      reveal: this.wanted?.reveal,
+    };
+    this.wanted = undefined;
+    void this.rpc?.update(update);
+  }
+}

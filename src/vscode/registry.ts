@@ -1,0 +1,91 @@
+import * as vscode from 'vscode';
+import { mergeConfigs } from '../config/catalog';
+import { type ConfigContents, type ConfigProblem, describeProblem } from '../config/definition';
+import type { Services } from './connector';
+import { Discovery } from './discovery';
+import { reportError } from './errors';
+import { Server } from './server';
+
+export interface ServerChange {
+  readonly server: Server;
+  readonly slotIds: readonly string[];
+}
+
+/** The servers of this window, kept in step with their definitions. */
+export class Registry {
+  servers: readonly Server[] = [];
+  problems: readonly ConfigProblem[] = [];
+
+  private readonly reloaded = new vscode.EventEmitter<void>();
+  private readonly changed = new vscode.EventEmitter<ServerChange>();
+  readonly onDidReload = this.reloaded.event;
+  readonly onDidChange = this.changed.event;
+
+  private readonly discovery: Discovery;
+  private loading: Promise<void> = Promise.resolve();
+
+  /** @param builtIn The extension's own servers, when the user has asked for them. */
+  constructor(
+    private readonly services: Services,
+    private readonly builtIn: () => ConfigContents,
+  ) {
+    this.discovery = new Discovery(services.context.globalStorageUri, () => void this.reload());
+  }
+
+  reload(): Promise<void> {
+    const load = async (): Promise<void> =>
+      this.adopt(mergeConfigs([...(await this.discovery.read()), this.builtIn()]));
+    return (this.loading = this.loading.then(load, load));
+  }
+
+  find(name: string): Server | undefined {
+    return this.servers.find((server) => server.name === name);
+  }
+
+  get(name: string): Server {
+    const server = this.find(name);
+    if (server !== undefined) return server;
+    const problems = this.problems
+      .filter((problem) => (problem.server ?? name) === name)
+      .map(describeProblem);
+    const known = this.servers.slice(0, 20).map((candidate) => `"${candidate.name}"`);
+    const advice =
+      known.length > 0 ? `The servers are ${known.join(', ')}.` : 'Run Add Server to define one.';
+    throw new Error(
+      [`There is no server named "${name}".`, ...(problems.length > 0 ? problems : [advice])].join(' '),
+    );
+  }
+
+  async dispose(): Promise<void> {
+    this.discovery.dispose();
+    await Promise.all(this.servers.map((server) => server.dispose()));
+  }
+
+  private adopt({ servers: definitions, problems }: ConfigContents): void {
+    const leftOver = new Map(this.servers.map((server) => [server.name, server]));
+    const servers = definitions.map((definition) => {
+      const server = leftOver.get(definition.name);
+      leftOver.delete(definition.name);
+      server?.redefine(definition);
+      return (
+        server ??
+        new Server(definition, this.services, {
+          onChange: (changed, slotIds) => this.changed.fire({ server: changed, slotIds }),
+          onLost: (lost, { message }) => reportError(message, lost),
+        })
+      );
+    });
+    for (const server of leftOver.values()) {
+      // A file that is saved in the middle of an edit must not cost a server its history.
+      const isMidEdit = problems.some(
+        ({ source, server: name }) =>
+          source.id === server.definition.source.id && (name ?? server.name) === server.name,
+      );
+      if (isMidEdit && server.sessionIfStarted !== undefined) servers.push(server);
+      else void server.dispose();
+    }
+    this.servers = servers;
+    this.problems = problems;
+    this.reloaded.fire();
+  }
+}

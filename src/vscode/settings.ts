@@ -1,0 +1,27 @@
+import * as vscode from 'vscode';
+
+export const SECTION = 'mcpCache';
+
+const DEFAULT_TIMEOUT_MS = 30_000;
+/** A timer set any longer fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Kept until a setting changes, because the cache asks with every event. */
+let current: vscode.WorkspaceConfiguration | undefined;
+
+function section(): vscode.WorkspaceConfiguration {
+  return (current ??= vscode.workspace.getConfiguration(SECTION));
+}
+
+export function watchSettings(): vscode.Disposable {
+  return vscode.workspace.onDidChangeConfiguration(() => (current = undefined));
+}
+
+export function refetchOnNotification(): boolean {
+  return section().get('refetchOnNotification') === true;
+}
+
+export function requestTimeoutMs(): number {
+  const value = section().get('requestTimeoutMs');
+  return typeof value === 'number' && value > 0 ? Math.min(value, LONGEST_TIMER_MS) : DEFAULT_TIMEOUT_MS;
+}

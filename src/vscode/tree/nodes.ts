@@ -1,0 +1,254 @@
+import * as vscode from 'vscode';
+import type { Millis } from '../../cache/entry';
+import { isList } from '../../cache/methods';
+import { type ConfigProblem, describeProblem } from '../../config/definition';
+import type { Group } from '../../view/groups';
+import {
+  cursorLabel,
+  hintLines,
+  type RowState,
+  scopeLabel,
+  sizeLabel,
+  STATE_ICONS,
+  stateLabel,
+  stateOf,
+  slotLabel,
+} from '../../view/labels';
+import type { Row } from '../../view/rows';
+import { type LinkStatus, statusLabel } from '../../view/status';
+import { targetOf } from '../../view/targets';
+import { count, timeOfDay, visible } from '../../view/text';
+import { Gesture } from '../commands/invocation';
+import type { Server } from '../server';
+
+const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
+
+const STATE_COLOURS: Readonly<Record<RowState, string>> = {
+  fresh: 'charts.green',
+  expired: 'descriptionForeground',
+  invalidated: 'charts.yellow',
+  fetching: 'charts.blue',
+  failed: 'errorForeground',
+  absent: 'disabledForeground',
+};
+
+const SERVER_ICONS: Readonly<Record<LinkStatus['state'], [id: string, colour?: string]>> = {
+  disconnected: ['debug-disconnect'],
+  connecting: ['loading~spin'],
+  connected: ['server', 'charts.green'],
+  failed: ['error', 'errorForeground'],
+};
+
+/** A longer list starts collapsed, so that it does not push the others out of sight. */
+const MOST_PAGES_EXPANDED = 8;
+
+type Lines = (string | false | undefined)[];
+
+/** VS Code hands a node to the command that is run on it, so a node is that command's arguments too. */
+export abstract class TreeNode extends Gesture {
+  abstract readonly id: string;
+  readonly parent?: TreeNode;
+  /** Whether the user has expanded or collapsed it. */
+  isOpen?: boolean;
+
+  abstract render(): vscode.TreeItem;
+
+  /** Plain text, because a Markdown tooltip would let a server write links. */
+  tooltip(): Lines {
+    return [];
+  }
+}
+
+export class ServerNode extends TreeNode {
+  readonly id: string;
+
+  constructor(readonly server: Server) {
+    super({ server: server.name });
+    this.id = JSON.stringify([server.name]);
+  }
+
+  render(): vscode.TreeItem {
+    const { view, definition, sessionIfStarted } = this.server;
+    const { main } = view;
+    const hasRows = (sessionIfStarted?.journal.history.slots.size ?? 0) > 0 || main.state === 'failed';
+    const item = new vscode.TreeItem(visible(view.name), hasRows ? Expanded : None);
+    item.description = `${statusLabel(main)} · ${visible(definition.source.label)}`;
+    item.iconPath = icon(...SERVER_ICONS[main.state]);
+    item.contextValue = `server.${main.state}`;
+    return opening(item, this);
+  }
+
+  override tooltip(): Lines {
+    const { endpoint, main } = this.server.view;
+    return [
+      endpoint,
+      `From ${this.server.definition.source.id}`,
+      main.listening &&
+        `Asked to hear of ${main.listening.asked}; acknowledged ${main.listening.acknowledged}`,
+      main.error ?? main.listening?.error,
+    ];
+  }
+}
+
+export class GroupNode extends TreeNode {
+  readonly id: string;
+
+  constructor(
+    override readonly parent: ServerNode,
+    public group: Group,
+  ) {
+    super({ server: parent.server.name, ...targetOf(group), id: group.id });
+    this.id = parent.id + group.id;
+  }
+
+  get hasPages(): boolean {
+    return isList(this.group.subject.method);
+  }
+
+  render(): vscode.TreeItem {
+    const { subject, rows, lead } = this.group;
+    const unfolded = rows.length > 1 && rows.length <= MOST_PAGES_EXPANDED;
+    const label = subject.uri === undefined ? subject.method : visible(subject.uri, 200);
+    const item = new vscode.TreeItem(label, this.hasPages ? (unfolded ? Expanded : Collapsed) : None);
+    // Redrawing a list redraws its pages too, so an open one leaves the countdown to them.
+    describe(item, this.parent.server, lead, rows, sizeLabel(this.group), !(this.isOpen ?? unfolded));
+    item.contextValue = this.hasPages ? 'list' : lead.entry ? 'read.cached' : 'read';
+    return opening(item, this);
+  }
+
+  override tooltip(): Lines {
+    return rowTooltip(this.group.lead);
+  }
+}
+
+export class PageNode extends TreeNode {
+  readonly id: string;
+
+  constructor(
+    override readonly parent: GroupNode,
+    public row: Row,
+  ) {
+    super({ server: parent.parent.server.name, ...targetOf(row), id: row.id });
+    this.id = parent.id + row.id;
+  }
+
+  render(): vscode.TreeItem {
+    const { row } = this;
+    const item = new vscode.TreeItem(`page ${row.page}`, None);
+    describe(
+      item,
+      this.parent.parent.server,
+      row,
+      [row],
+      sizeLabel({ subject: row.subject, rows: [row] }),
+      true,
+    );
+    item.contextValue = row.entry ? 'page.cached' : 'page';
+    return opening(item, this);
+  }
+
+  override tooltip(): Lines {
+    return rowTooltip(this.row);
+  }
+}
+
+/** Stands for the rows that only the panel has room for. */
+export class MoreNode extends TreeNode {
+  readonly id: string;
+
+  constructor(
+    override readonly parent: TreeNode,
+    private readonly hidden: number,
+  ) {
+    super(parent.args);
+    this.id = `${parent.id} more ${hidden}`;
+  }
+
+  render(): vscode.TreeItem {
+    const item = new vscode.TreeItem(`${count(this.hidden, 'more row')} in the inspector`);
+    item.iconPath = icon('ellipsis');
+    return opening(item, this);
+  }
+}
+
+export class ErrorNode extends TreeNode {
+  readonly id: string;
+
+  constructor(
+    override readonly parent: ServerNode,
+    private readonly message: string,
+  ) {
+    super(parent.args);
+    this.id = `${parent.id} error ${message}`;
+  }
+
+  render(): vscode.TreeItem {
+    const item = new vscode.TreeItem(visible(this.message));
+    item.tooltip = visible(this.message);
+    item.iconPath = icon('output');
+    item.command = { command: 'mcpCache.showLog', title: 'Show Log', arguments: [new Gesture(this.args)] };
+    return item;
+  }
+}
+
+export class ProblemNode extends TreeNode {
+  readonly id: string;
+
+  constructor(private readonly problem: ConfigProblem) {
+    super({});
+    this.id = describeProblem(problem);
+  }
+
+  render(): vscode.TreeItem {
+    const { source, line = 1, message } = this.problem;
+    const item = new vscode.TreeItem(`${visible(source.label)}:${line}`);
+    item.description = visible(message);
+    item.tooltip = visible(this.id);
+    item.iconPath = icon('warning', 'problemsWarningIcon.foreground');
+    const selection = new vscode.Range(line - 1, 0, line - 1, 0);
+    item.command = source.file
+      ? { command: 'vscode.open', title: 'Open', arguments: [vscode.Uri.file(source.file), { selection }] }
+      : { command: 'workbench.action.openSettings', title: 'Open', arguments: ['mcpCache.servers'] };
+    return item;
+  }
+}
+
+function describe(
+  item: vscode.TreeItem,
+  server: Server,
+  lead: Row,
+  rows: readonly Row[],
+  size: string,
+  ticks: boolean,
+): void {
+  const now: Millis = server.session.journal.now();
+  const state = stateOf(lead, now);
+  const timing = ticks ? `${state === 'fresh' ? 'fresh ' : ''}${stateLabel(lead, now)}` : state;
+  item.description = [timing, scopeLabel(rows, server.session.links.size > 1), size]
+    .filter(Boolean)
+    .join(' · ');
+  item.iconPath = icon(STATE_ICONS[state], STATE_COLOURS[state]);
+}
+
+/** It gives times of day and no countdown, so that it stays true while it is open. */
+function rowTooltip({ entry, latest, ...slot }: Row): Lines {
+  return [
+    slotLabel(slot),
+    entry?.cursor !== undefined && cursorLabel(entry.cursor, 80),
+    ...(entry ? hintLines(entry) : []).map(
+      ({ name, sent, effective }) => `${name}: sent ${sent}, in effect ${effective}`,
+    ),
+    entry && `Fetched at ${timeOfDay(entry.receivedAt)} by ${entry.fetchedBy}`,
+    latest?.detail,
+  ];
+}
+
+function opening(item: vscode.TreeItem, { args }: TreeNode): vscode.TreeItem {
+  const gesture = new Gesture({ ...args, preserveFocus: true });
+  item.command = { command: 'mcpCache.openInspector', title: 'Open Inspector', arguments: [gesture] };
+  return item;
+}
+
+function icon(id: string, colour?: string): vscode.ThemeIcon {
+  return new vscode.ThemeIcon(id, colour === undefined ? undefined : new vscode.ThemeColor(colour));
+}

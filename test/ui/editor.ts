@@ -1,0 +1,173 @@
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import type { Locator, Page } from 'playwright-core';
+import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+import { launchBrowser, startCodeServer } from '../launcher/code-server.mjs';
+import { CACHE, VSIX } from '../launcher/paths.mjs';
+import { createProfile, writeFiles } from '../launcher/profile.mjs';
+
+const SCREENSHOTS = path.join(CACHE, 'screenshots');
+
+export interface EditorOptions {
+  files?: Record<string, unknown>;
+  homeFiles?: Record<string, unknown>;
+  settings?: Record<string, unknown>;
+  restricted?: boolean;
+  env?: Record<string, string>;
+}
+
+/** A real VS Code in a browser, with the .vsix installed in a clean profile. It finds things as a person would. */
+export class Editor {
+  page!: Page;
+  profile!: ReturnType<typeof createProfile>;
+  private server!: Awaited<ReturnType<typeof startCodeServer>>;
+  private browser!: Awaited<ReturnType<typeof launchBrowser>>;
+
+  async start({ files = {}, homeFiles = {}, settings, restricted, env }: EditorOptions = {}) {
+    this.profile = createProfile(settings);
+    writeFiles(this.profile.workspace, files);
+    writeFiles(this.profile.home, homeFiles);
+    this.server = await startCodeServer(this.profile, { vsix: VSIX, restricted, env });
+    this.browser = await launchBrowser();
+    const context = await this.browser.newContext({
+      viewport: { width: 1440, height: 860 },
+      permissions: ['clipboard-read', 'clipboard-write'],
+    });
+    this.page = await context.newPage();
+    this.page.setDefaultTimeout(20_000);
+    await this.open({ folder: this.profile.workspace });
+    return this;
+  }
+
+  async stop() {
+    await this.browser?.close();
+    await this.server?.stop();
+    rmSync(this.profile.home, { recursive: true, force: true, maxRetries: 10 });
+  }
+
+  async open(query: Record<string, string>) {
+    await this.page.goto(`${this.server.origin}/?${new URLSearchParams(query)}`);
+    await this.ready();
+  }
+
+  async reload() {
+    await this.page.reload();
+    await this.ready();
+  }
+
+  get panel() {
+    return this.page.frameLocator('iframe.webview.ready:visible').frameLocator('iframe#active-frame');
+  }
+
+  get detail() {
+    return this.panel.getByRole('region', { name: 'Selected entry' });
+  }
+
+  get toasts() {
+    return this.page.locator('.notifications-toasts');
+  }
+
+  get sidebar() {
+    return this.page.locator('.part.sidebar');
+  }
+
+  line(text: string | RegExp) {
+    return this.panel.getByRole('row').filter({ hasText: text }).first();
+  }
+
+  treeItem(text: string | RegExp) {
+    return this.sidebar.getByRole('treeitem').filter({ hasText: text }).first();
+  }
+
+  async treeAction(item: string | RegExp, action: string) {
+    await this.treeItem(item).hover();
+    await this.treeItem(item).getByRole('button', { name: action }).click();
+  }
+
+  async menu(button: string | RegExp, item: string | RegExp) {
+    await this.panel.getByRole('button', { name: button, exact: true }).click();
+    await this.panel.getByRole('menu').getByText(item, { exact: true }).click();
+  }
+
+  async openSidebar() {
+    const tab = this.page.locator('.activitybar').getByRole('tab', { name: 'MCP Cache' });
+    if ((await tab.getAttribute('aria-selected')) !== 'true') await tab.click();
+  }
+
+  /** Runs a command from the palette, then answers its quick picks. */
+  async command(title: string, ...picks: string[]) {
+    await this.page.locator('.part.statusbar').click({ position: { x: 600, y: 10 } });
+    await this.page.keyboard.press('F1');
+    const label = title.includes(':') ? title : `MCP Cache: ${title}`;
+    await this.pick(label, `>${label}`);
+    for (const pick of picks) await this.pick(pick);
+  }
+
+  async pick(label: string, typed?: string) {
+    if (typed !== undefined) await this.page.locator('.quick-input-box input').fill(typed);
+    await this.page
+      .locator('.quick-input-list .monaco-list-row')
+      .getByText(label, { exact: true })
+      .first()
+      .click();
+    await this.page.mouse.move(900, 5);
+  }
+
+  async type(prompt: string | RegExp, text?: string) {
+    await this.page.locator('.quick-input-message').filter({ hasText: prompt }).waitFor();
+    if (text !== undefined) await this.page.locator('.quick-input-box input').fill(text);
+    await this.page.keyboard.press('Enter');
+  }
+
+  write(files: Record<string, unknown>) {
+    writeFiles(this.profile.workspace, files);
+  }
+
+  async setTheme(theme: string, bodyClass: string) {
+    const file = path.join(this.profile.data, 'User', 'settings.json');
+    const settings = { ...JSON.parse(readFileSync(file, 'utf8')), 'workbench.colorTheme': theme };
+    writeFiles(path.dirname(file), { 'settings.json': settings });
+    await this.panel.locator(`body.${bodyClass}`).waitFor();
+  }
+
+  async closeEditor() {
+    await this.command('View: Close Editor');
+  }
+
+  async screenshot(name: string) {
+    mkdirSync(SCREENSHOTS, { recursive: true });
+    await this.page.screenshot({ path: path.join(SCREENSHOTS, `${name}.png`) });
+  }
+
+  private ready() {
+    const marks = ['code/didStartWorkbench', 'code/didLoadExtensions'];
+    return this.page.waitForFunction(
+      (names) => names.every((name) => performance.getEntriesByName(name).length > 0),
+      marks,
+      { timeout: 90_000 },
+    );
+  }
+}
+
+export const THEMES = [
+  ['light', 'Light Modern', 'vscode-light'],
+  ['contrast', 'Default High Contrast', 'vscode-high-contrast'],
+  ['dark', 'Dark Modern', 'vscode-dark'],
+] as const;
+
+/** One editor for all the tests of a file, which run in order. */
+export function useEditor(options: EditorOptions | (() => Promise<EditorOptions>) = {}) {
+  const editor = new Editor();
+  beforeAll(async () => void (await editor.start(typeof options === 'function' ? await options() : options)));
+  afterEach(async ({ task }) => {
+    if (task.result?.state === 'fail')
+      await editor.screenshot(`failed-${task.name.replace(/\W+/g, '-').slice(0, 40)}`);
+  });
+  afterAll(() => editor.stop());
+  return editor;
+}
+
+/** The text of an element, once it is what the matcher that follows wants. */
+export function textOf(locator: Locator) {
+  return expect.poll(async () => (await locator.allInnerTexts()).join(' ').replace(/\s+/g, ' '));
+}

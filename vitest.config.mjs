@@ -1,0 +1,26 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        test: {
+          name: 'node',
+          include: ['test/{unit,integration}/**/*.test.ts'],
+          testTimeout: 30_000,
+          expect: { requireAssertions: true, poll: { timeout: 10_000, interval: 10 } },
+        },
+      },
+      {
+        test: {
+          name: 'ui',
+          include: ['test/ui/**/*.test.ts'],
+          fileParallelism: false,
+          testTimeout: 120_000,
+          hookTimeout: 600_000,
+          expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 100 } },
+        },
+      },
+    ],
+  },
+});

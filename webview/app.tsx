@@ -1,0 +1,99 @@
+import type { VNode } from 'preact';
+import type { ServerView } from '../src/view/protocol';
+import { visible } from '../src/view/text';
+import { Placeholder } from './controls/placeholder';
+import { Button, SearchField } from './controls/toolkit';
+import { Entries } from './entries/entries';
+import { filter } from './entries/lines';
+import { Actions, Header } from './header';
+import { run } from './host';
+import { Notices } from './notices';
+import { isLoaded, rows, server } from './store';
+
+export function App(): VNode {
+  const current = server.value;
+  if (!isLoaded.value) return <Placeholder title="Loading" />;
+  if (current === undefined) return <Welcome />;
+  return (
+    <>
+      <Header server={current} />
+      {rows.value.byId.size === 0 ? (
+        <Empty server={current} />
+      ) : (
+        <>
+          <nav class="toolbar" aria-label="Actions">
+            <SearchField
+              label="Filter entries"
+              value={filter.value}
+              onInput={(value) => (filter.value = value)}
+            />
+            <span class="spacer" />
+            <Actions />
+          </nav>
+          <Notices server={current} />
+          <Entries />
+        </>
+      )}
+    </>
+  );
+}
+
+function Welcome(): VNode {
+  return (
+    <Placeholder
+      icon="database"
+      title="No servers yet"
+      text="Servers come from .vscode/mcp.json, your profile and the mcpCache.servers setting."
+    >
+      <Button appearance="primary" onClick={() => run('openDemo')}>
+        Try the Demo Server
+      </Button>
+      <Button onClick={() => run('addServer')}>Add Server</Button>
+    </Placeholder>
+  );
+}
+
+function Empty({ server: { name, endpoint, main } }: { readonly server: ServerView }): VNode {
+  const showLog = <Button onClick={() => run('showLog')}>Show Log</Button>;
+  const primary = (label: string, command: 'connect' | 'refetch'): VNode => (
+    <Button appearance="primary" onClick={() => run(command)}>
+      {label}
+    </Button>
+  );
+  switch (main.state) {
+    case 'disconnected':
+      return (
+        <Placeholder icon="plug" title={`${visible(name)} is not connected`} text={visible(endpoint)}>
+          {primary('Connect to Server', 'connect')}
+        </Placeholder>
+      );
+    case 'connecting':
+      return (
+        <Placeholder title={`Connecting to ${visible(name)}`} text={visible(endpoint)}>
+          <Button onClick={() => run('disconnect')}>Cancel</Button>
+        </Placeholder>
+      );
+    case 'failed':
+      return (
+        <Placeholder
+          icon="error"
+          title={`The connection to ${visible(name)} failed`}
+          text={visible(main.error ?? '')}
+        >
+          {primary('Connect to Server', 'connect')}
+          {showLog}
+        </Placeholder>
+      );
+    case 'connected':
+      return (
+        <Placeholder
+          icon="database"
+          title="The cache is empty"
+          text="An entry appears when a list or a resource is fetched."
+        >
+          {primary('Refetch All', 'refetch')}
+          <Button onClick={() => run('readResource')}>Read Resource</Button>
+        </Placeholder>
+      );
+  }
+}

@@ -1,0 +1,116 @@
+import type { VNode } from 'preact';
+import type { ChainEnd } from '../../src/cache/chain';
+import type { ChainView } from '../../src/view/detail';
+import { STATE_ICONS, stateLabel, stateOf } from '../../src/view/labels';
+import type { Row } from '../../src/view/rows';
+import { count } from '../../src/view/text';
+import { Icon } from '../controls/icon';
+import { Notice } from '../notices';
+import { now, revealed, rows, select } from '../store';
+
+/** A long chain shows its ends and this many pages on each side of the selected one. */
+const NEIGHBOURS = 2;
+
+export function Chain({
+  chain,
+  selectedId,
+}: {
+  readonly chain: ChainView;
+  readonly selectedId: string;
+}): VNode {
+  const { pages, end, mixedScopes } = chain;
+  const selected = pages.findIndex(({ id }) => id === selectedId);
+  const isShown = (index: number): boolean =>
+    index === 0 || index === pages.length - 1 || Math.abs(index - selected) <= NEIGHBOURS;
+  const generations = pages.map(({ id }) => rows.value.byId.get(id)?.entry?.generation);
+  const walks = new Set(generations).size;
+  const duplicates = pages.reduce((sum, page) => sum + page.duplicates, 0);
+
+  return (
+    <>
+      <ol class="chain" aria-label="Page chain">
+        {pages.map(({ id, duplicates: repeats }, index) => {
+          const row = rows.value.byId.get(id);
+          if (!isShown(index)) return isShown(index - 1) && <li class="terminal">…</li>;
+          const isSeam = index > 0 && generations[index] !== generations[index - 1];
+          return (
+            row && (
+              <li class={isSeam ? 'seam' : undefined}>
+                <PageBox
+                  row={row}
+                  isSelected={index === selected}
+                  repeats={repeats}
+                  showScope={mixedScopes}
+                />
+              </li>
+            )
+          );
+        })}
+        <End end={end} />
+      </ol>
+      {end.kind === 'loop' && (
+        <Notice
+          level="error"
+          text={`The cursor of page ${pages.length} leads back to page ${end.toPage}. A client that follows it never finishes.`}
+        />
+      )}
+      {end.kind === 'gap' && (
+        <Notice
+          level="warning"
+          text={`Page ${pages.length + 1} is not in the cache, so the list is incomplete.`}
+        />
+      )}
+      {mixedScopes && (
+        <Notice level="error" text="The pages differ in scope. All pages of one list must have the same." />
+      )}
+      {duplicates > 0 && (
+        <Notice level="warning" text={`${count(duplicates, 'duplicate item')} in this list.`} />
+      )}
+      <p class="muted">
+        {walks > 1
+          ? `From ${walks} walks. At a dashed link, items may be missed or repeated.`
+          : `From one walk, generation ${generations[0] ?? ''}.`}
+      </p>
+    </>
+  );
+}
+
+interface PageBoxProps {
+  readonly row: Row;
+  readonly isSelected: boolean;
+  readonly repeats: number;
+  readonly showScope: boolean;
+}
+
+function PageBox({ row, isSelected, repeats, showScope }: PageBoxProps): VNode {
+  const state = stateOf(row, now.value);
+  const sentScope = row.entry?.sent.cacheScope === 'public' ? 'public' : 'private';
+  const choose = (): void => {
+    select(row.id);
+    revealed.value = { id: row.id };
+  };
+  return (
+    <button
+      class={state}
+      aria-current={isSelected}
+      title={`${stateLabel(row, now.value)} · generation ${row.entry?.generation}`}
+      onClick={choose}
+    >
+      <span class="visually-hidden">{state} page </span>
+      <Icon name={STATE_ICONS[state]} />
+      {row.page}
+      {showScope && <span class="tag">{sentScope}</span>}
+      {repeats > 0 && <span class="tag warning">{count(repeats, 'duplicate')}</span>}
+    </button>
+  );
+}
+
+function End({ end }: { readonly end: ChainEnd }): VNode {
+  if (end.kind === 'end') return <li class="terminal">end</li>;
+  return (
+    <li class="terminal failed">
+      <Icon name={end.kind === 'loop' ? 'debug-restart' : 'question'} />
+      {end.kind === 'loop' ? `loop to ${end.toPage}` : 'missing'}
+    </li>
+  );
+}

@@ -1,0 +1,11 @@
+import '@vscode/codicons/dist/codicon.css';
+import { render } from 'preact';
+import { App } from './app';
+import { start } from './store';
+import './styles/base.css';
+import './styles/controls.css';
+import './styles/detail.css';
+import './styles/table.css';
+
+start();
+render(<App />, document.body);

@@ -1,0 +1,92 @@
+import type { ComponentChildren, VNode } from 'preact';
+import { flagged } from '../src/view/labels';
+import type { ServerView } from '../src/view/protocol';
+import { count, duration, timeOfDay, visible } from '../src/view/text';
+import { Icon } from './controls/icon';
+import { run } from './host';
+
+/** What the user should know before believing the entries below. */
+export function Notices({ server }: { readonly server: ServerView }): VNode {
+  const { main, links, gaps, droppedEvents, note } = server;
+  const { listening } = main;
+  const gap = gaps.at(-1);
+  return (
+    <div class="notices" role="status">
+      {links.map(
+        ({ identity, error }) =>
+          error && (
+            <Notice level="error" text={links.length > 1 ? `${identity}: ${error}` : error}>
+              <Link onClick={() => run('restart')}>Restart Server</Link>
+              <Link onClick={() => run('showLog')}>Show Log</Link>
+            </Notice>
+          ),
+      )}
+      {main.state === 'disconnected' && (
+        <Notice
+          level="info"
+          text="Disconnected. The entries and their history are kept, and connecting refetches them."
+        >
+          <Link onClick={() => run('connect')}>Connect to Server</Link>
+        </Notice>
+      )}
+      {main.hasHints === false && (
+        <Notice
+          level="info"
+          text={`This server speaks ${main.protocolVersion}, from before cache hints. A result without them is stale on arrival.`}
+        />
+      )}
+      {listening &&
+        listening.state !== 'reconnecting' &&
+        (listening.error || listening.asked !== listening.acknowledged) && (
+          <Notice
+            level="warning"
+            text={`Asked to hear of ${listening.asked}; the server acknowledged ${listening.acknowledged}. ${listening.error ?? ''}`}
+          />
+        )}
+      {gap && (
+        <Notice
+          level={gap.to === undefined ? 'warning' : 'info'}
+          text={`${flagged('The stream dropped', gap)} at ${timeOfDay(gap.from)}${gap.to === undefined ? '' : `, for ${duration(gap.to - gap.from)}`}. Notifications may have been missed.`}
+        />
+      )}
+      {droppedEvents > 0 && (
+        <Notice
+          level="info"
+          text={`The oldest ${count(droppedEvents, 'event')} left the history. Totals still count them.`}
+        />
+      )}
+      {note && main.state === 'connected' && <Notice level="info" text={note} />}
+    </div>
+  );
+}
+
+interface NoticeProps {
+  readonly level: 'info' | 'warning' | 'error';
+  readonly text: string;
+  readonly children?: ComponentChildren;
+}
+
+export function Notice({ level, text, children }: NoticeProps): VNode {
+  return (
+    <p class={`notice ${level}`}>
+      <Icon name={level} />
+      <span>
+        {visible(text)} {children}
+      </span>
+    </p>
+  );
+}
+
+export function Link({
+  onClick,
+  children,
+}: {
+  readonly onClick: () => void;
+  readonly children: ComponentChildren;
+}): VNode {
+  return (
+    <button class="link" onClick={onClick}>
+      {children}
+    </button>
+  );
+}

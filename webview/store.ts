@@ -1,0 +1,61 @@
+import { batch, computed, signal } from '@preact/signals';
+import type { Millis } from '../src/cache/entry';
+import type { ServerView, Update } from '../src/view/protocol';
+import type { Row } from '../src/view/rows';
+import { host, listen } from './host';
+import { remembered } from './preferences';
+
+const TICK_MS = 1_000;
+
+const serverName = remembered<string | null>('server', null);
+export const selectedId = remembered<string | null>('selected', null);
+
+export const isLoaded = signal(false);
+export const serverNames = signal<readonly string[]>([]);
+export const server = signal<ServerView | undefined>(undefined);
+/** The map is changed in place, and wrapped anew to say so. */
+export const rows = signal<{ readonly byId: ReadonlyMap<string, Row> }>({ byId: new Map() });
+/** A new object each time that the host asks to show a row, even the same one. */
+export const revealed = signal<{ readonly id: string } | undefined>(undefined);
+/** The host's time. The panel counts down by itself between updates. */
+export const now = signal<Millis>(Date.now());
+
+export const isActive = computed(
+  () => server.value?.main.state === 'connected' || server.value?.main.state === 'failed',
+);
+export const hasIdentities = computed(
+  () => (server.value?.links.filter(({ state }) => state !== 'disconnected').length ?? 0) > 1,
+);
+
+const byId = new Map<string, Row>();
+let clockOffset = 0;
+
+function apply(update: Update): void {
+  clockOffset = update.now - performance.now();
+  if (update.isSnapshot) byId.clear();
+  for (const row of update.rows) byId.set(row.id, row);
+  for (const id of update.removedIds) byId.delete(id);
+  batch(() => {
+    isLoaded.value = true;
+    now.value = update.now;
+    serverNames.value = update.serverNames;
+    server.value = update.server;
+    serverName.value = update.server?.name ?? null;
+    if (update.isSnapshot || update.rows.length + update.removedIds.length > 0) rows.value = { byId };
+    if (update.reveal === undefined) return;
+    selectedId.value = update.reveal;
+    revealed.value = { id: update.reveal };
+  });
+}
+
+export function select(id: string): void {
+  selectedId.value = id;
+  void host.select(id);
+}
+
+export function start(): void {
+  const watch = (): void => void host.watch(serverName.value);
+  listen(apply, watch);
+  watch();
+  setInterval(() => (now.value = performance.now() + clockOffset), TICK_MS);
+}
