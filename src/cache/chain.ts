@@ -19,16 +19,19 @@ export function hasMixedScopes(pages: readonly Entry[]): boolean {
   return new Set(pages.map(({ sent }) => sent.cacheScope === 'public')).size > 1;
 }
 
-/** For each page, the ids on it that came earlier in the list, with the page where each came first. */
-export function findDuplicates(idsByPage: readonly (readonly string[])[]): Map<string, number>[] {
-  const firstPage = new Map<string, number>();
-  return idsByPage.map((ids, index) => {
+/** Finds items that a list holds more than once. It takes the pages one by one, so it can keep up with a walk. */
+export class Duplicates {
+  /** For each page, the ids on it that came earlier in the list, with the page where each came first. */
+  readonly byPage: Map<string, number>[] = [];
+  private readonly firstPage = new Map<string, number>();
+
+  addPage(ids: readonly string[]): void {
     const repeats = new Map<string, number>();
+    const page = this.byPage.push(repeats);
     for (const id of ids) {
-      const first = firstPage.get(id);
-      if (first === undefined) firstPage.set(id, index + 1);
+      const first = this.firstPage.get(id);
+      if (first === undefined) this.firstPage.set(id, page);
       else repeats.set(id, first);
     }
-    return repeats;
-  });
+  }
 }

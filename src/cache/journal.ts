@@ -36,7 +36,7 @@ export class Journal {
   }
 
   record(draft: EventDraft, origin: Origin = 'live'): Effect {
-    const event: CacheEvent = { ...draft, seq: this.nextSeq, at: this.now(), origin };
+    const event: CacheEvent = Object.assign({ seq: this.nextSeq, at: this.now(), origin }, draft);
     this.tail.push(event);
     const effect = this.cache.apply(event);
     const touchedSlots = this.history.apply(event, effect, this.cache);

@@ -3,6 +3,8 @@ export const MIB = 1024 * 1024;
 export const LIMITS = {
   responseBytes: 32 * MIB,
   bodyBytesPerServer: 256 * MIB,
+  /** Much deeper JSON overflows the stack of whatever shows or compares it. */
+  jsonDepth: 500,
   pagesPerList: 5_000,
   partitionsPerServer: 64,
   eventsPerServer: 200_000,

@@ -23,7 +23,7 @@ export function place(store: EntryStore, entry: Entry, request: PageRequest, fet
   }
   if (replaced !== undefined && replaced !== before) {
     changes.push(store.drop(replaced, { ...fetched, cause: 'orphaned', detail: 'Its scope changed.' }));
-  } else if (replaced !== undefined) {
+  } else if (replaced !== undefined && occupant === undefined) {
     store.drop(replaced, fetched);
   }
   store.put(entry);

@@ -147,8 +147,15 @@ export class CacheState {
     const { identity, subject, page, cursor, followsPrivate, generation } = flight.request;
     const ttlMs = effectiveTtl(summary.sent);
     const scope = followsPrivate ? 'private' : effectiveScope(summary.sent);
+    // A spread would be shorter, and makes every later read of an entry slower.
     return {
-      ...summary,
+      body: summary.body,
+      bytes: summary.bytes,
+      itemCount: summary.itemCount,
+      sent: summary.sent,
+      nextCursor: summary.nextCursor,
+      heldUris: summary.heldUris,
+      defect: summary.defect,
       subject,
       page,
       owner: scope === 'public' && this.sharesPublic ? undefined : identity,

@@ -33,10 +33,11 @@ export class BodyStore {
     const { method } = subject;
     const { itemsField } = METHODS[method];
     if (itemsField !== undefined && !Array.isArray(result[itemsField])) {
-      throw malformed(`The result of ${method} has no "${itemsField}" array.`);
+      const message = `The result of ${method} has no "${itemsField}" array.`;
+      throw new FailureError({ kind: 'malformed', message });
     }
     const items = itemsOf(method, result);
-    const bytes = sizeOf(subject, result);
+    const bytes = sizeOf(result);
     const body = ++this.lastId;
     this.bodies.set(body, { subject, result, items }, { size: bytes });
 
@@ -78,15 +79,16 @@ export class BodyStore {
   }
 }
 
-function sizeOf({ method }: Subject, result: JsonObject): number {
-  try {
-    return Buffer.byteLength(JSON.stringify(result));
-  } catch {
-    // Parsed JSON fails to serialise only by overflowing the stack.
-    throw malformed(`The result of ${method} is nested too deeply to be shown.`);
+/** About the length of a value as JSON, in a fraction of the time that writing it would take. */
+function sizeOf(value: unknown, depth = 0): number {
+  if (typeof value === 'string') return value.length + 3;
+  if (typeof value !== 'object' || value === null) return 5;
+  if (depth > LIMITS.jsonDepth) {
+    const message = `A result goes past the limit of ${LIMITS.jsonDepth} levels of nesting.`;
+    throw new FailureError({ kind: 'limit', message });
   }
-}
-
-function malformed(message: string): FailureError {
-  return new FailureError({ kind: 'malformed', message });
+  let size = 3;
+  if (Array.isArray(value)) for (const item of value) size += sizeOf(item, depth + 1);
+  else for (const key in value) size += key.length + 3 + sizeOf((value as JsonObject)[key], depth + 1);
+  return size;
 }

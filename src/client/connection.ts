@@ -45,7 +45,7 @@ export interface Connection {
   close(): Promise<void>;
 }
 
-export type LogLevel = 'trace' | 'info' | 'warn' | 'error';
+export type LogLevel = 'info' | 'warn' | 'error';
 export type Log = (level: LogLevel, message: string) => void;
 
 export interface ConnectionEvents {

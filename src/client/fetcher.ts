@@ -22,7 +22,8 @@ export interface Upstream {
 
 interface SharedRequest {
   readonly answer: Promise<Answer>;
-  readonly abort: AbortController;
+  /** Absent when the caller that began the request cannot cancel, and so will never leave. */
+  readonly abort?: AbortController;
   waiters: number;
 }
 
@@ -41,13 +42,13 @@ export class PageFetcher {
     onRequest?.(request);
     const flight = this.journal.cache.joinableFlight(request);
     const joined = flight && this.shared.get(flight.seq);
-    const shared = joined && !joined.abort.signal.aborted ? joined : this.send(request, elicit);
+    const shared = joined && !joined.abort?.signal.aborted ? joined : this.send(request, { signal, elicit });
     shared.waiters += 1;
     if (signal === undefined) return shared.answer;
 
     return new Promise((resolve) => {
       const leave = (): void => {
-        if (--shared.waiters === 0) shared.abort.abort();
+        if (--shared.waiters === 0) shared.abort?.abort();
         resolve({ failure: CANCELLED });
       };
       signal.addEventListener('abort', leave, { once: true });
@@ -58,11 +59,11 @@ export class PageFetcher {
     });
   }
 
-  private send(request: PageRequest, elicit: Elicit | undefined): SharedRequest {
+  private send(request: PageRequest, { signal, elicit }: Caller): SharedRequest {
     const requestSeq = this.journal.nextSeq;
     const simulated = this.upstream.simulatedFailure(request);
     const origin = simulated === undefined ? 'live' : 'simulated';
-    const abort = new AbortController();
+    const abort = signal && new AbortController();
     const fail = (failure: Failure): Answer => {
       this.journal.record({ type: 'failure', requestSeq, failure }, origin);
       return { failure };
@@ -72,7 +73,7 @@ export class PageFetcher {
       try {
         const { subject, cursor } = request;
         const connection = await this.upstream.connectionFor(request);
-        const options = { signal: abort.signal, elicit };
+        const options = { signal: abort?.signal, elicit };
         const { result, neededInput } = await exchange(
           connection,
           subject.method,
@@ -83,7 +84,7 @@ export class PageFetcher {
         const { received } = this.journal.record({ type: 'response', requestSeq, summary, neededInput });
         return received === undefined ? { failure: CANCELLED } : { received };
       } catch (error) {
-        return fail(abort.signal.aborted ? CANCELLED : failureOf(error));
+        return fail(abort?.signal.aborted ? CANCELLED : failureOf(error));
       }
     };
 

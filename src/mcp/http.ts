@@ -12,6 +12,8 @@ import type { HttpLaunch } from '../config/launch';
 import { TOO_LARGE } from './failures';
 import { socketFetch } from './socket-fetch';
 
+const utf8 = new TextDecoder();
+
 /** The GET stream that carries an older server's notifications. The SDK opens and reopens it in silence. */
 export class GetStream extends EventEmitter<{ change: [] }> {
   state: 'down' | 'open' | 'unsupported' = 'down';
@@ -76,10 +78,13 @@ function guarded(send: FetchLike, getStream: GetStream): FetchLike {
     if (isGetStream && (status < 300 || (status >= 400 && status < 500))) {
       getStream.set(response.ok && isEventStream ? 'open' : 'unsupported');
     }
-    const length = headers.has('content-encoding') ? NaN : Number(headers.get('content-length') ?? NaN);
-    if (body === null || (length <= LIMITS.responseBytes && !isEventStream)) return response;
-
-    const { readable, writable } = sizeGuard(isEventStream);
+    if (body === null) return response;
+    if (!isEventStream) {
+      // The SDK reads through these two, and replacing them costs far less than a second stream would.
+      const text = (): Promise<string> => readWithinLimit(body);
+      return Object.assign(response, { text, json: () => text().then(JSON.parse) });
+    }
+    const { readable, writable } = limitEachEvent();
     const ended = (): void => {
       if (isGetStream && getStream.state === 'open') getStream.set('down');
     };
@@ -88,15 +93,26 @@ function guarded(send: FetchLike, getStream: GetStream): FetchLike {
   };
 }
 
-/** An event stream may run for ever, so there the limit applies to each event. */
-function sizeGuard(isEventStream: boolean): TransformStream<Uint8Array, Uint8Array> {
+async function readWithinLimit(body: ReadableStream<Uint8Array>): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of body) {
+    bytes += chunk.byteLength;
+    if (bytes > LIMITS.responseBytes) throw new FailureError(TOO_LARGE);
+    chunks.push(chunk);
+  }
+  return utf8.decode(Buffer.concat(chunks));
+}
+
+/** An event stream may run for ever, so the count starts over after each blank line. */
+function limitEachEvent(): TransformStream<Uint8Array, Uint8Array> {
   let bytes = 0;
   return new TransformStream({
     transform(chunk, controller): void {
       bytes += chunk.byteLength;
       if (bytes > LIMITS.responseBytes) throw new FailureError(TOO_LARGE);
       const view = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
-      if (isEventStream && (view.includes('\n\n') || view.includes('\n\r\n'))) bytes = 0;
+      if (view.includes('\n\n') || view.includes('\n\r\n')) bytes = 0;
       controller.enqueue(chunk);
     },
   });

@@ -111,10 +111,7 @@ export class SdkConnection implements Connection {
     const params: JsonObject = this.hasHints ? { ...ownParams, _meta: MODERN_META } : ownParams;
     const options = { signal, timeout: this.settings.timeoutMs, allowInputRequired: true };
     const earlierError = this.transportError;
-    this.events.log(
-      'trace',
-      `${method} ${this.settings.redact(JSON.stringify({ uri: params.uri, cursor: params.cursor }))}`,
-    );
+
     try {
       return await this.wire.capture(
         (sent) => sent.method === method && sent.params?.arguments === params.arguments,

@@ -1,4 +1,4 @@
-import { type ChainEnd, chainEnd, findDuplicates, hasMixedScopes } from '../cache/chain';
+import { type ChainEnd, chainEnd, Duplicates, hasMixedScopes } from '../cache/chain';
 import { type ContentChange, itemId } from '../cache/content';
 import type { BodyId, Entry } from '../cache/entry';
 import type { HistoryRecord } from '../cache/history';
@@ -112,8 +112,16 @@ function chainView(pages: readonly Entry[], bodies: BodyStore): ChainView {
   };
 }
 
+/** The last list searched in each store. While a list loads, only its new pages need searching. */
+const searched = new WeakMap<BodyStore, { bodyIds: BodyId[]; duplicates: Duplicates }>();
+
 function duplicatesIn(pages: readonly Entry[], bodies: BodyStore): Map<string, number>[] {
-  return findDuplicates(pages.map(({ body }) => bodies.ids(body) ?? []));
+  const last = searched.get(bodies);
+  const isContinued = last?.bodyIds.every((body, index) => body === pages[index]?.body);
+  const duplicates = last && isContinued ? last.duplicates : new Duplicates();
+  for (const { body } of pages.slice(duplicates.byPage.length)) duplicates.addPage(bodies.ids(body) ?? []);
+  searched.set(bodies, { bodyIds: pages.map(({ body }) => body), duplicates });
+  return duplicates.byPage;
 }
 
 function describeItem(method: Method, item: unknown): string {

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import type { Locator, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
@@ -51,7 +51,10 @@ export class Editor {
   }
 
   async reload() {
-    await this.page.reload();
+    await Promise.all([
+      this.page.waitForEvent('load'),
+      this.command('Developer: Reload Window').catch(() => undefined),
+    ]);
     await this.ready();
   }
 
@@ -124,9 +127,9 @@ export class Editor {
   }
 
   async setTheme(theme: string, bodyClass: string) {
-    const file = path.join(this.profile.data, 'User', 'settings.json');
-    const settings = { ...JSON.parse(readFileSync(file, 'utf8')), 'workbench.colorTheme': theme };
-    writeFiles(path.dirname(file), { 'settings.json': settings });
+    await this.command('Preferences: Color Theme');
+    await this.page.getByPlaceholder('Select Color Theme').waitFor();
+    await this.pick(theme, theme);
     await this.panel.locator(`body.${bodyClass}`).waitFor();
   }
 
@@ -151,7 +154,7 @@ export class Editor {
 
 export const THEMES = [
   ['light', 'Light Modern', 'vscode-light'],
-  ['contrast', 'Default High Contrast', 'vscode-high-contrast'],
+  ['contrast', 'Dark High Contrast', 'vscode-high-contrast'],
   ['dark', 'Dark Modern', 'vscode-dark'],
 ] as const;
 

@@ -134,7 +134,7 @@ function Hints({ entry }: { readonly entry: Entry }): VNode {
               <code>{sent}</code>
             </td>
             <td>
-              {effective} {note && <span class="muted">{note}</span>}
+              {effective} {note && <p class="muted">{note}</p>}
             </td>
           </tr>
         ))}

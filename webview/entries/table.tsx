@@ -68,7 +68,13 @@ export function Table(): VNode {
           <Heading column={column} />
         ))}
       </div>
-      <div class="scroller" role="rowgroup" ref={scroller} tabIndex={-1}>
+      <div
+        class="scroller"
+        role="rowgroup"
+        ref={scroller}
+        tabIndex={-1}
+        onFocus={({ currentTarget }) => currentTarget.parentElement?.focus()}
+      >
         <div class="extent" role="none" style={{ height: `${virtual.getTotalSize()}px` }}>
           {inSight.map(({ index, start }) => {
             const line = all[index];

@@ -1,0 +1,99 @@
+import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { writeFiles } from '../launcher/profile.mjs';
+import {
+  afterTest,
+  command,
+  connected,
+  eventually,
+  serve,
+  setSetting,
+  test,
+  workspace,
+  writeConfig,
+} from './suite';
+
+const listed = async () => (await command('listServers')).filter(({ name }) => !name.startsWith('demo'));
+
+test('lists servers from the folder, the settings and the profile, with no secret and nothing started', async () => {
+  const { entry, script } = await serve('http');
+  const user = path.join(process.env.TEST_USER_DATA, 'User');
+  writeConfig({
+    servers: { project: { command: '${workspaceFolder}/run', args: ['a'], env: { TOKEN: 'planted' } } },
+  });
+  await setSetting('servers', { setting: { ...entry, headers: { Authorization: 'planted' } } });
+  writeFiles(user, { 'mcp.json': { servers: { profile: { type: 'sse', url: 'http://${env:HOST}/sse' } } } });
+  afterTest(async () => {
+    writeFiles(user, { 'mcp.json': {} });
+    await eventually(async () => assert.ok((await listed()).every(({ name }) => name !== 'profile')));
+  });
+  assert.deepEqual(await listed(), [
+    {
+      name: 'project',
+      transport: 'stdio',
+      source: path.join(workspace, '.vscode', 'mcp.json'),
+      command: '${workspaceFolder}/run',
+      args: ['a'],
+    },
+    { name: 'setting', transport: 'http', source: 'mcpCache.servers (user)', url: entry.url },
+    { name: 'profile', transport: 'sse', source: path.join(user, 'mcp.json'), url: 'http://${env:HOST}/sse' },
+  ]);
+  assert.deepEqual(script.wire, []);
+});
+
+test('resolves settings, command inputs, defaults and envFile when it connects', async () => {
+  const { entry, script } = await serve('stdio');
+  const registration = vscode.commands.registerCommand('test.port', () => entry.args[1]);
+  afterTest(() => registration.dispose());
+  writeFiles(workspace, { '.env': 'USER_TOKEN=from-file' });
+  const args = [entry.args[0], '${input:port}'];
+  writeConfig({
+    inputs: [
+      { id: 'port', type: 'command', command: 'test.port' },
+      { id: 'who', type: 'promptString', default: 'guest' },
+      { id: 'key', type: 'promptString', password: true },
+    ],
+    servers: {
+      file: { ...entry, args, envFile: '${workspaceFolder}/.env' },
+      variables: {
+        ...entry,
+        env: { USER_TOKEN: '${input:who}-${config:editor.tabSize}-${workspaceFolderBasename:project}' },
+      },
+      unanswered: { ...entry, env: { USER_TOKEN: '${input:key}' } },
+    },
+  });
+  await command('connect', { server: 'file' });
+  await command('connect', { server: 'variables' });
+  assert.deepEqual(
+    new Set(script.requests.map(({ user }) => user)),
+    new Set(['from-file', 'guest-4-project']),
+  );
+  await assert.rejects(command('connect', { server: 'unanswered' }), /\$\{input:key\} has no saved value/);
+});
+
+test('an edited definition starts with an empty cache, and a half-saved file loses nothing', async () => {
+  const { run, entries, entry } = await connected('http');
+  writeConfig('{"servers": {"test": {"url": ');
+  await command('listServers');
+  assert.equal((await entries()).length, 3);
+  writeConfig({ servers: { test: { url: `${entry.url}?v=2` } } });
+  await eventually(async () => assert.deepEqual(await entries(), []));
+  await assert.rejects(run('access', { method: 'tools/list' }), /not connected/);
+});
+
+test('names the file, line and cause of a broken entry', async () => {
+  writeConfig('{"servers": {\n"bad": {"command": "npx -y server"}}}');
+  await assert.rejects(command('connect', { server: 'bad' }), /mcp\.json:2: .*whole command line/);
+});
+
+test('Add Server keeps a typed credential out of the settings, and still sends it', async () => {
+  const { entry, script } = await serve('stdio');
+  const address = `USER_TOKEN=planted-token "${entry.command}" "${entry.args[0]}" ${entry.args[1]}`;
+  await command('addServer', { name: 'added', address });
+  afterTest(() => vscode.workspace.getConfiguration('mcpCache').update('servers', undefined));
+  await command('connect', { server: 'added' });
+  assert.equal(script.requests[0].user, 'planted-token');
+  assert.doesNotMatch(readFileSync(path.join(workspace, '.vscode', 'settings.json'), 'utf8'), /planted/);
+});

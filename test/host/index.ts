@@ -1,0 +1,9 @@
+import { writeFileSync } from 'node:fs';
+import './commands';
+import './definitions';
+import { runTests } from './suite';
+
+/** What VS Code calls. The launcher judges the report. */
+export async function run() {
+  writeFileSync(process.env.TEST_REPORT, JSON.stringify(await runTests(process.env.TEST_FILTER ?? '')));
+}

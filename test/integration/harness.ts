@@ -1,0 +1,116 @@
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { expect, onTestFinished } from 'vitest';
+import type { Subject } from '../../src/cache/keys';
+import { createClock } from '../../src/client/clock';
+import { Session, type SessionOptions } from '../../src/client/session';
+import { documentOf } from '../../src/config/document';
+import { resolveLaunch } from '../../src/config/launch';
+import { parseConfig } from '../../src/config/parse';
+import { connect } from '../../src/mcp/connect';
+import { entryRows } from '../../src/view/rows';
+import { ROOT } from '../launcher/paths.mjs';
+import { type Kind, startServer } from '../servers';
+import type { Script } from '../servers/script';
+
+export const SUPERVISOR = path.join(ROOT, 'dist', 'supervisor.js');
+export const MODERN: Kind[] = ['http', 'stdio'];
+export const EVERY_KIND: Kind[] = [...MODERN, 'older http', 'older stdio'];
+export const TOOLS: Subject = { method: 'tools/list' };
+export const read = (uri: string): Subject => ({ method: 'resources/read', uri });
+
+type Options = Partial<SessionOptions> & { timeoutMs?: number };
+
+/** A session wired as the extension wires it. An identity's token is its name, until a test changes it. */
+export function sessionFor(entry: object, { timeoutMs = 10_000, ...options }: Options = {}) {
+  const [definition] = parseConfig(documentOf({ servers: { test: entry } }), {
+    id: 'test',
+    label: 'test',
+    folder: ROOT,
+  }).servers;
+  const tokens: Record<string, string> = {};
+  const logs: string[] = [];
+  const clock = createClock();
+  let skipped = 0;
+  const session = new Session({
+    name: 'test',
+    sharesPublic: definition.endpoint.transport !== 'stdio',
+    now: () => clock() + skipped,
+    log: (_level, message) => logs.push(message),
+    connector: async (identity, events, { signal }) => {
+      const token = tokens[identity] ?? (identity === 'default' ? undefined : identity);
+      const overlay = token
+        ? { headers: { Authorization: `Bearer ${token}` }, env: { USER_TOKEN: token } }
+        : {};
+      const launch = await resolveLaunch(definition, overlay, {
+        env: process.env,
+        home: homedir(),
+        input: async () => '',
+      });
+      return connect(launch, events, { signal, timeoutMs, supervisorPath: SUPERVISOR });
+    },
+    ...options,
+  });
+  onTestFinished(() => session.disconnect());
+
+  const rows = (subject: Subject = TOOLS) =>
+    entryRows('test', session.journal, session.journal.now()).filter(
+      ({ method, uri }) => method === subject.method && uri === subject.uri,
+    );
+  const access = (subject = TOOLS, identity = 'default', consistent = false) =>
+    session.access({ identity, subject, consistent });
+  const states = (subject = TOOLS) => rows(subject).map(({ state }) => state);
+  return {
+    session,
+    tokens,
+    logs,
+    rows,
+    access,
+    states,
+    names: async (identity = 'default') =>
+      (await access(TOOLS, identity)).items.map((item) => item.name).join(''),
+    causes: (page = 1, subject = TOOLS) =>
+      [...session.journal.history.slots.values()]
+        .filter(
+          ({ slot }) =>
+            slot.page === page && slot.subject.method === subject.method && slot.subject.uri === subject.uri,
+        )
+        .flatMap(({ slot }) =>
+          session.journal.history.recordsOf(
+            slot,
+            session.journal.cache.entries.at(slot),
+            session.journal.now(),
+          ),
+        )
+        .map(({ cause }) => cause),
+    listening: (identity = 'default') => session.link(identity).state.listener.status,
+    /** Lets real time pass, as far as the session can tell. */
+    pass: (ms: number) => void (skipped += ms),
+    untilStale: (subject = TOOLS) => expect.poll(() => states(subject)).not.toContain('fresh'),
+  };
+}
+
+export async function serve(kind: Kind, prepare?: (script: Script) => unknown) {
+  const server = await startServer(kind, prepare);
+  onTestFinished(() => server.close());
+  return server;
+}
+
+/** A connected session. The requests that connecting made are in `initial`, and no longer in the script. */
+export async function connected(kind: Kind, prepare?: (script: Script) => unknown, options?: Options) {
+  const server = await serve(kind, prepare);
+  const harness = sessionFor(server.entry, options);
+  await harness.session.connect();
+  const { script } = server;
+  const initial = script.take();
+  script.requests = [];
+  const notifications = () =>
+    harness.session.journal.tail.filter(({ type }) => type === 'notification').length;
+  /** Has the server notify, and waits until the cache has heard. */
+  const notify = async (method: string, uri?: string) => {
+    const before = notifications();
+    server.notify(method, uri);
+    await expect.poll(notifications).toBeGreaterThan(before);
+  };
+  return { ...harness, server, script, initial, notify, notifications };
+}

@@ -1,0 +1,185 @@
+import { mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { parseAddress, suggestName } from '../../src/config/address';
+import { mergeConfigs, serverRow } from '../../src/config/catalog';
+import { resolveLaunch } from '../../src/config/launch';
+import { readConfig } from '../../src/config/parse';
+import { writeFiles } from '../launcher/profile.mjs';
+
+async function read(content: unknown, others = {}) {
+  const folder = mkdtempSync(path.join(tmpdir(), 'mci-'));
+  writeFiles(folder, { 'mcp.json': content, ...others });
+  const file = path.join(folder, 'mcp.json');
+  return { folder, ...(await readConfig({ id: file, file, label: 'mcp.json', folder })) };
+}
+
+const endpoints = async (content: unknown) =>
+  (await read(content)).servers.map(({ name, endpoint }) => ({ name, ...endpoint }));
+const LOCAL =
+  '"@my/server v1.0": {"type": "stdio", "command": "node", "args": ["$env:X"], "env": {"N": "1", "B": "true"}}';
+const REMOTE = '"web": {"type": "sse", "url": "http://localhost/mcp"}';
+const CLEAN = `{"servers": {\n${LOCAL},\n${REMOTE}\n}}`;
+
+describe('a file as people save it gives the same servers as a clean one', () => {
+  test.each([
+    ['comments', `// mine\n${CLEAN.replace('"web"', '/* old */ "web"')}`],
+    ['trailing commas', CLEAN.replace('\n}}', ',\n},}')],
+    ['a byte-order mark', `\ufeff${CLEAN}`],
+    ['CRLF', CLEAN.replaceAll('\n', '\r\n')],
+    ['mcpServers', CLEAN.replace('servers', 'mcpServers')],
+    ['no wrapper', `{${LOCAL}, ${REMOTE}}`],
+    ['no type', CLEAN.replace('"type": "stdio",', '')],
+    ['transport for type', CLEAN.replaceAll('"type"', '"transport"')],
+    ['unknown fields', CLEAN.replace('"command"', '"gallery": true, "command"')],
+    ['numbers and booleans in env', CLEAN.replace('"1"', '1').replace('"true"', 'true')],
+  ])('%s', async (_name, text) => {
+    const expected = await endpoints(CLEAN);
+    expect(expected).toHaveLength(2);
+    expect(await endpoints(text)).toEqual(expected);
+    expect((await read(text)).problems).toEqual([]);
+  });
+
+  test('an empty file', async () => {
+    expect(await read('')).toMatchObject({ servers: [], problems: [] });
+  });
+});
+
+describe('a broken entry gets its line and cause, and the others still load', () => {
+  test.each([
+    ['"bad": {"command": "node", "args": ["a"', 'ends before its JSON does'],
+    ['"bad": {"command": "node" "args": []}}}', 'comma expected'],
+    ['"bad": {"args": []}}}', 'neither "command" nor "url"'],
+    ['"bad": {"url": "${input:host}"}}}', '${input:host}, which "inputs" does not declare'],
+    ['"bad": {"command": "npx -y server"}}}', 'a whole command line'],
+    ['"bad": {"command": "node", "args": "a"}}}', '"args" must be a list'],
+    ['"bad": {"type": "ws", "url": "ws://a"}}}', '"ws" is not stdio, http or sse'],
+    ['"bad": 5}}', 'it must be an object'],
+  ])('%s', async (entry, message) => {
+    const { servers, problems } = await read(`{"servers": {\n${REMOTE},\n${entry}`);
+    expect(servers.map(({ name }) => name)).toEqual(['web']);
+    expect(problems).toMatchObject([{ line: 3, message: expect.stringContaining(message) }]);
+  });
+
+  test('a path with spaces is no command line', async () => {
+    expect(await endpoints({ a: { command: 'C:\\Program Files\\nodejs\\node.exe' } })).toHaveLength(1);
+  });
+});
+
+describe('launching', () => {
+  const context = {
+    env: { PATH: 'base', WHO: '${env:PATH}' },
+    home: path.resolve('/home/someone'),
+    input: async ({ id }) => `${id}.example`,
+  };
+  const launch = async (entry: object, files = {}, overlay = {}) => {
+    const { servers, folder } = await read(
+      { inputs: [{ id: 'host', password: true }], servers: { a: entry } },
+      files,
+    );
+    return { folder, ...(await resolveLaunch(servers[0], overlay, context)) };
+  };
+
+  test('layers envFile and env, appends to PATH, and resolves variables once', async () => {
+    const entry = {
+      command: '~/bin/x',
+      args: ['${workspaceFolder}', '${env:WHO}'],
+      cwd: 'sub',
+      envFile: '.env',
+      env: { B: 'env', PATH: 'more', C: null },
+    };
+    const { folder, ...resolved } = await launch(entry, { '.env': '\ufeffA="from file"\r\nB=file\r\n' });
+    expect(resolved).toMatchObject({
+      command: `${context.home}/bin/x`,
+      args: [folder, '${env:PATH}'],
+      cwd: path.join(folder, 'sub'),
+      env: { A: 'from file', B: 'env', PATH: `base${path.delimiter}more`, C: null },
+    });
+  });
+
+  test('expands a URL before it validates it, and masks a password from then on', async () => {
+    const { url, redactor } = await launch({ url: 'https://${input:host}/mcp' });
+    expect([url, redactor.redact(url)]).toEqual(['https://host.example/mcp', 'https://•••/mcp']);
+  });
+
+  test('lets an identity remove a header whatever its case, and never resolves that header', async () => {
+    const { headers } = await launch(
+      { url: 'http://a', headers: { Authorization: '${env:UNSET}', 'X-A': '1' } },
+      {},
+      { headers: { authorization: null } },
+    );
+    expect(headers).toEqual({ 'x-a': '1' });
+  });
+
+  test.each([
+    [{ command: 'x', args: ['${env:UNSET}'] }, 'Cannot resolve ${env:UNSET}'],
+    [{ command: 'x', env: { A: '${nonsense}' } }, 'Cannot resolve ${nonsense}'],
+    [{ command: 'x', envFile: 'absent.env' }, 'Cannot read the envFile'],
+    [{ command: 'x', sandboxEnabled: true }, '"sandboxEnabled"'],
+    [{ url: 'http://a', headers: { A: 'one\ntwo' } }, 'The header "a"'],
+  ])('refuses %j', async (entry, message) => {
+    await expect(launch(entry)).rejects.toThrow(message);
+  });
+});
+
+test('shows one definition once, and keeps two different ones with one name', async () => {
+  const configs = await Promise.all(
+    ['http://a', 'http://a', 'http://b'].map((url) => read({ web: { url } })),
+  );
+  expect(mergeConfigs(configs).servers.map(({ name }) => name)).toEqual(['web', 'web (mcp.json)']);
+});
+
+test('masks credentials typed into a definition, and leaves variables as they are', async () => {
+  const args = [
+    '--api-key',
+    'abc',
+    '--token=${env:T}',
+    '--header',
+    'Authorization: Bearer abc',
+    '--author',
+    'me',
+    'db://u:abc@host',
+  ];
+  const { servers } = await read({ a: { command: 'x', args }, b: { url: 'http://a/?api_key=abc&v=1' } });
+  expect(servers.map(serverRow)).toMatchObject([
+    {
+      args: [
+        '--api-key',
+        '•••',
+        '--token=${env:T}',
+        '--header',
+        'Authorization: Bearer •••',
+        '--author',
+        'me',
+        'db://u:•••@host',
+      ],
+    },
+    { url: 'http://a/?api_key=•••&v=1' },
+  ]);
+});
+
+test.each([
+  ['localhost:3000/mcp', 'localhost', { type: 'http', url: 'http://localhost:3000/mcp' }, []],
+  [
+    'https://a.example/mcp?token=abc',
+    'a.example',
+    { type: 'http', url: 'https://a.example/mcp?token=${input:s-secret-1}' },
+    ['abc'],
+  ],
+  [
+    'npx -y @my/weather@2 --dir="a b"',
+    'weather',
+    { type: 'stdio', command: 'npx', args: ['-y', '@my/weather@2', '--dir=a b'] },
+    [],
+  ],
+  [
+    'API_KEY=abc node "my app/main.js"',
+    'main',
+    { type: 'stdio', command: 'node', args: ['my app/main.js'], env: { API_KEY: '${input:s-secret-1}' } },
+    ['abc'],
+  ],
+])('reads the typed address %s', (typed, name, entry, secrets) => {
+  const parsed = parseAddress(typed, 's');
+  expect([suggestName(typed), parsed.entry, [...parsed.secrets.values()]]).toEqual([name, entry, secrets]);
+});
