@@ -1,9 +1,13 @@
 import type * as vscode from 'vscode';
 import { cacheCommands } from './vscode/commands/cache';
+import { identityCommands } from './vscode/commands/identities';
 import { registerCommands } from './vscode/commands/register';
 import { serverCommands } from './vscode/commands/servers';
 import { simulationCommands } from './vscode/commands/simulate';
+import { toolCommands } from './vscode/commands/tools';
 import { Demo } from './vscode/demo';
+import { DemoProcess } from './vscode/demo-process';
+import { restartOnEdits } from './vscode/dev-watch';
 import { Documents } from './vscode/documents';
 import { Identities } from './vscode/identities';
 import { InspectorPanel } from './vscode/panel/panel';
@@ -16,7 +20,12 @@ import { SavedInputs } from './vscode/variables';
 let running: Registry | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
-  const services = { context, inputs: new SavedInputs(context.secrets), identities: new Identities() };
+  const services = {
+    context,
+    inputs: new SavedInputs(context.secrets),
+    identities: new Identities(context.globalState),
+    demoProcess: new DemoProcess(context.asAbsolutePath('dist/demo.js')),
+  };
   const demo = new Demo(context);
   const registry = (running = new Registry(services, () => demo.config));
   await registry.reload();
@@ -32,14 +41,18 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const workbench = { ...services, registry, panel, documents, demo };
 
   context.subscriptions.push(
-    watchSettings(),
+    watchSettings(() => registry.servers.forEach((server) => server.syncIdentities())),
+    restartOnEdits(registry),
     demo,
     documents,
     panel,
     tree,
     createStatusBar(registry),
     panel.onDidWatch((server) => demo.onWatch(server)),
-    ...registerCommands({ ...serverCommands, ...cacheCommands, ...simulationCommands }, workbench),
+    ...registerCommands(
+      { ...serverCommands, ...cacheCommands, ...simulationCommands, ...identityCommands, ...toolCommands },
+      workbench,
+    ),
   );
 }
 

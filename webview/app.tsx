@@ -1,17 +1,23 @@
 import type { VNode } from 'preact';
-import type { ServerView } from '../src/view/protocol';
+import { type ServerView, VIEW_NAMES, type ViewName } from '../src/view/protocol';
 import { visible } from '../src/view/text';
+import { Actions } from './actions';
 import { Placeholder } from './controls/placeholder';
+import { Tabs } from './controls/tabs';
 import { Button, SearchField } from './controls/toolkit';
 import { Entries } from './entries/entries';
 import { filter } from './entries/lines';
-import { Actions, Header } from './header';
+import { Header } from './header';
 import { run } from './host';
+import { Metrics } from './metrics';
 import { Notices } from './notices';
-import { isLoaded, rows, server } from './store';
+import { isLoaded, rows, server, view } from './store';
+
+const VIEWS: Readonly<Record<ViewName, () => VNode>> = { Entries, Metrics };
 
 export function App(): VNode {
   const current = server.value;
+  const View = VIEWS[view.value];
   if (!isLoaded.value) return <Placeholder title="Loading" />;
   if (current === undefined) return <Welcome />;
   return (
@@ -22,16 +28,19 @@ export function App(): VNode {
       ) : (
         <>
           <nav class="toolbar" aria-label="Actions">
-            <SearchField
-              label="Filter entries"
-              value={filter.value}
-              onInput={(value) => (filter.value = value)}
-            />
+            <Tabs names={VIEW_NAMES} current={view} />
+            {view.value === 'Entries' && (
+              <SearchField
+                label="Filter entries"
+                value={filter.value}
+                onInput={(value) => (filter.value = value)}
+              />
+            )}
             <span class="spacer" />
-            <Actions />
+            <Actions server={current} />
           </nav>
           <Notices server={current} />
-          <Entries />
+          <View />
         </>
       )}
     </>

@@ -1,13 +1,12 @@
 import type { VNode } from 'preact';
-import { NOTIFICATION_NAMES } from '../src/cache/methods';
 import { countStates } from '../src/view/labels';
-import { CLOCK_STEPS_MS, type ServerView } from '../src/view/protocol';
+import type { ServerView } from '../src/view/protocol';
 import { statusLabel } from '../src/view/status';
 import { duration, visible } from '../src/view/text';
 import { Icon } from './controls/icon';
-import { Menu } from './controls/menu';
+import { item, Menu } from './controls/menu';
 import { host, run } from './host';
-import { isActive, now, rows, serverNames } from './store';
+import { now, rows, serverNames } from './store';
 
 export function Header({ server }: { readonly server: ServerView }): VNode {
   const { name, main, skippedMs } = server;
@@ -23,7 +22,7 @@ export function Header({ server }: { readonly server: ServerView }): VNode {
     <header>
       <Menu
         label={`Server: ${visible(name)}`}
-        items={[...choices, { label: 'Add Server…', startsGroup: true, run: () => run('addServer') }]}
+        items={[...choices, { ...item('Add Server…', 'addServer'), startsGroup: true }]}
       >
         <Icon name="server" />
         <h1>{visible(name)}</h1>
@@ -31,10 +30,29 @@ export function Header({ server }: { readonly server: ServerView }): VNode {
       <span class="muted" title={[visible(server.endpoint), listening].filter(Boolean).join('\n')}>
         {statusLabel(main)}
       </span>
+      <IdentityMenu server={server} />
       <span class="spacer" />
       {skippedMs > 0 && <span class="tag simulated">clock +{duration(skippedMs)} (simulated)</span>}
       <Counts />
     </header>
+  );
+}
+
+function IdentityMenu({ server: { identity, links, maySignIn } }: { readonly server: ServerView }): VNode {
+  const identities = links.map((link) => ({
+    label: visible(link.identity),
+    hint: link.state,
+    checked: link.identity === identity,
+    run: (): void => run('switchIdentity', { identity: link.identity }),
+  }));
+  const signIn = maySignIn ? [item('Sign In', 'signIn'), item('Sign Out', 'signOut')] : [];
+  return (
+    <Menu
+      label={`Identity: ${visible(identity)}`}
+      items={[...identities, { ...item('Add Identity…', 'addIdentity'), startsGroup: true }, ...signIn]}
+    >
+      <Icon name="account" /> {visible(identity)}
+    </Menu>
   );
 }
 
@@ -52,45 +70,5 @@ function Counts(): VNode {
         <Icon name="sync" /> {fetching} fetching
       </li>
     </ul>
-  );
-}
-
-export function Actions(): VNode {
-  const disabled = !isActive.value;
-  const notifications = NOTIFICATION_NAMES.map((notification) => ({
-    label: notification.replace('notifications/', ''),
-    run: (): void => run('simulateNotification', { notification }),
-  }));
-  const steps = CLOCK_STEPS_MS.map((ms) => ({
-    label: `+${duration(ms)}`,
-    run: (): void => run('advanceClock', { ms }),
-  }));
-  const more = [
-    { label: 'Clear Cache', run: (): void => run('clearCache') },
-    { label: 'Show Log', run: (): void => run('showLog') },
-    { label: 'Restart Server', startsGroup: true, run: (): void => run('restart') },
-    {
-      label: disabled ? 'Connect to Server' : 'Disconnect',
-      run: (): void => run(disabled ? 'connect' : 'disconnect'),
-    },
-  ];
-  return (
-    <div class="actions">
-      <button class="flat" disabled={disabled} onClick={() => run('refetch')}>
-        <Icon name="refresh" /> Refetch All
-      </button>
-      <button class="flat" disabled={disabled} onClick={() => run('readResource')}>
-        <Icon name="file" /> Read Resource
-      </button>
-      <Menu items={notifications} disabled={disabled}>
-        <Icon name="beaker" /> Simulate
-      </Menu>
-      <Menu items={steps}>
-        <Icon name="watch" /> Advance Clock
-      </Menu>
-      <Menu label="More actions" items={more}>
-        <Icon name="ellipsis" />
-      </Menu>
-    </div>
   );
 }

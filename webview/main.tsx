@@ -5,6 +5,7 @@ import { start } from './store';
 import './styles/base.css';
 import './styles/controls.css';
 import './styles/detail.css';
+import './styles/sheet.css';
 import './styles/table.css';
 
 start();

@@ -7,7 +7,7 @@ import { run } from './host';
 
 /** What the user should know before believing the entries below. */
 export function Notices({ server }: { readonly server: ServerView }): VNode {
-  const { main, links, gaps, droppedEvents, note } = server;
+  const { main, links, gaps, droppedEvents, note, outcome, unreachable } = server;
   const { listening } = main;
   const gap = gaps.at(-1);
   return (
@@ -20,6 +20,23 @@ export function Notices({ server }: { readonly server: ServerView }): VNode {
               <Link onClick={() => run('showLog')}>Show Log</Link>
             </Notice>
           ),
+      )}
+      {outcome && (
+        <Notice level={outcome.failed ? 'warning' : 'info'} text={outcome.title}>
+          {outcome.hasResult && <Link onClick={() => run('openToolResult')}>Open Result</Link>}
+          <Link onClick={() => run('dismissOutcome')}>Dismiss</Link>
+          {outcome.lines.map((line) => (
+            <span class="item">{visible(line)}</span>
+          ))}
+        </Notice>
+      )}
+      {unreachable && (
+        <Notice
+          level="warning"
+          text="The server is unreachable (simulated). A stale entry is served with the error."
+        >
+          <Link onClick={() => run('simulateUnreachable', { enabled: false })}>Make Reachable</Link>
+        </Notice>
       )}
       {main.state === 'disconnected' && (
         <Notice

@@ -1,6 +1,6 @@
 import { batch, computed, signal } from '@preact/signals';
 import type { Millis } from '../src/cache/entry';
-import type { ServerView, Update } from '../src/view/protocol';
+import type { ServerView, Update, ViewName } from '../src/view/protocol';
 import type { Row } from '../src/view/rows';
 import { host, listen } from './host';
 import { remembered } from './preferences';
@@ -8,6 +8,7 @@ import { remembered } from './preferences';
 const TICK_MS = 1_000;
 
 const serverName = remembered<string | null>('server', null);
+export const view = remembered<ViewName>('view', 'Entries');
 export const selectedId = remembered<string | null>('selected', null);
 
 export const isLoaded = signal(false);
@@ -42,10 +43,15 @@ function apply(update: Update): void {
     server.value = update.server;
     serverName.value = update.server?.name ?? null;
     if (update.isSnapshot || update.rows.length + update.removedIds.length > 0) rows.value = { byId };
-    if (update.reveal === undefined) return;
-    selectedId.value = update.reveal;
-    revealed.value = { id: update.reveal };
+    if (update.reveal !== undefined) reveal(update.reveal);
   });
+}
+
+/** Selects a row, and brings it into sight. */
+export function reveal(id: string): void {
+  view.value = 'Entries';
+  selectedId.value = id;
+  revealed.value = { id };
 }
 
 export function select(id: string): void {

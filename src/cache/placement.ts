@@ -1,9 +1,11 @@
 import type { Entry, Reason } from './entry';
-import type { PageRequest } from './events';
 import type { Change, EntryStore } from './store';
 
-/** Stores a page that has just arrived, and drops whatever it displaces. */
-export function place(store: EntryStore, entry: Entry, request: PageRequest, fetched: Reason): Change[] {
+/**
+ * Stores a page that has just arrived, and drops whatever it displaces.
+ * @param rejected Set for the first page after a rejected cursor, which displaces all the old ones.
+ */
+export function place(store: EntryStore, entry: Entry, fetched: Reason, rejected?: Reason): Change[] {
   if (isOvertaken(store, entry)) return [];
   const seen = store.visibleTo(entry.fetchedBy, entry.subject, entry.page);
   // A page that changed scope moves between partitions, unless another identity still relies on it.
@@ -12,8 +14,7 @@ export function place(store: EntryStore, entry: Entry, request: PageRequest, fet
   const before = occupant ?? replaced;
 
   const changes: Change[] = [];
-  if (request.cause === 'cursor-rejected' && entry.page === 1) {
-    const rejected: Reason = { ...fetched, cause: 'cursor-rejected' };
+  if (rejected !== undefined) {
     for (const old of store.select({ ...entry.subject, identity: entry.fetchedBy })) {
       changes.push(store.drop(old, rejected));
     }

@@ -36,6 +36,7 @@ export class CacheState {
   private generations = 0;
   private readonly credentials = new Map<string, number>();
   private readonly listChanges = new Map<Method, number>();
+  private readonly simulatedRejections = new Set<Method>();
   /** Identities whose last answer was a 401 or 403, and the subjects that each is still refused. */
   private readonly deniedIdentities = new Set<string>();
   private readonly deniedSubjects = new Map<string, Set<string>>();
@@ -129,7 +130,13 @@ export class CacheState {
     const refusal = this.whyNotStored(received, event);
     if (refusal !== undefined) return { changes: [this.note(request, refusal)], request, received };
 
-    const changes = place(this.entries, received, request, because('fetched', event));
+    const isSimulated =
+      request.cause === 'cursor-rejected' && this.simulatedRejections.delete(subject.method);
+    const rejection =
+      request.cause === 'cursor-rejected' && request.page === 1
+        ? { ...because(request.cause, event), simulated: isSimulated }
+        : undefined;
+    const changes = place(this.entries, received, because('fetched', event), rejection);
     if (changes.length > 0 && received.invalidatedBy !== undefined) {
       const detail = `${received.invalidatedBy.detail ?? 'It'} came while the request was in flight.`;
       const reason = { ...received.invalidatedBy, at: event.at, detail };
@@ -185,6 +192,7 @@ export class CacheState {
     const { identity, subject } = request;
     const { failure } = event;
     if (failure.kind === 'cancelled') return { changes: [], request };
+    if (failure.kind === 'rpc' && event.origin === 'simulated') this.simulatedRejections.add(subject.method);
     if (failure.kind === 'denied') {
       this.deniedIdentities.add(identity);
       ensure(this.deniedSubjects, identity, () => new Set<string>()).add(subjectId(subject));

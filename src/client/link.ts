@@ -35,7 +35,11 @@ export type LinkState =
   | { readonly kind: 'disconnected' }
   | { readonly kind: 'connecting' }
   | { readonly kind: 'connected'; readonly connection: Connection; readonly listener: Listener }
-  | { readonly kind: 'failed'; readonly failure: Failure };
+  | {
+      readonly kind: 'failed';
+      readonly failure: Failure;
+      /** It had been connected. */ readonly wasLost?: true;
+    };
 
 export interface LinkHost {
   readonly journal: Journal;
@@ -77,6 +81,12 @@ export class Link {
     this.end({ kind: 'disconnected' });
     if (state.kind === 'connected') await state.connection.close();
     await attempt?.opened.catch(() => undefined);
+  }
+
+  /** Drops what was fetched with the old credential, at once, without waiting to learn the new one. */
+  dropCredential(): void {
+    this.credential = undefined;
+    this.host.journal.record({ type: 'credentials', identity: this.identity });
   }
 
   /** Subscribes to a resource before it is read. */
@@ -136,7 +146,7 @@ export class Link {
       },
       onLost: (failure) => {
         if (closed.aborted || this.state.kind !== 'connected') return;
-        this.end({ kind: 'failed', failure });
+        this.end({ kind: 'failed', failure, wasLost: true });
         host.onLost(identity, failure);
       },
     };

@@ -10,7 +10,7 @@ import { AutoRefetch } from './auto-refetch';
 import { type AccessResult, CachingClient } from './caching-client';
 import { createClock } from './clock';
 import { CANCELLED, type Connection, FailureError, failureOf, type Log } from './connection';
-import type { Caller } from './fetcher';
+import type { Caller, Upstream } from './fetcher';
 import { type ConnectOptions, type Connector, Link, type LinkHost } from './link';
 import { Simulations } from './simulations';
 
@@ -41,6 +41,10 @@ export class Session {
   readonly links = new Map<string, Link>();
 
   private readonly host: LinkHost;
+  private readonly upstream: Upstream = {
+    connectionFor: ({ identity, subject }) => this.link(identity).connectionFor(subject),
+    simulatedFailure: (request) => this.simulate.failureFor(request),
+  };
   private readonly autoRefetch: AutoRefetch;
   private readonly loading = new Map<string, Promise<void>>();
 
@@ -55,14 +59,7 @@ export class Session {
       onLost: (identity, failure) => options.onLost?.(identity, failure),
     };
     this.simulate = new Simulations(this.host);
-    this.client = new CachingClient(
-      journal,
-      {
-        connectionFor: ({ identity, subject }) => this.link(identity).connectionFor(subject),
-        simulatedFailure: (request) => this.simulate.failureFor(request),
-      },
-      options.maxBodyBytes,
-    );
+    this.client = new CachingClient(journal, this.upstream, options.maxBodyBytes);
     this.autoRefetch = new AutoRefetch({
       journal,
       isEnabled: () => options.refetchOnNotification?.() === true,
@@ -109,11 +106,41 @@ export class Session {
     return loading;
   }
 
+  /** Resolves once no connection is being made. */
+  async settled(): Promise<void> {
+    await Promise.allSettled(this.loading.values());
+  }
+
   async disconnect(): Promise<void> {
     this.autoRefetch.cancel();
     this.simulate.reset();
     this.loading.clear();
     await Promise.all([...this.links.values()].map((link) => link.close()));
+  }
+
+  /** Disconnects one identity, and drops its private entries. */
+  async forget(identity: string): Promise<void> {
+    const link = this.links.get(identity);
+    this.loading.delete(identity);
+    link?.dropCredential();
+    await link?.close();
+  }
+
+  /** Takes up an identity's new credential. If connecting with it fails, the link's state says why. */
+  async renewCredential(identity: string): Promise<void> {
+    const wasActive = this.activeIdentities.includes(identity);
+    await Promise.all([
+      this.forget(identity),
+      wasActive &&
+        this.link(identity)
+          .open({})
+          .catch(() => undefined),
+    ]);
+  }
+
+  /** A client with an empty cache of its own, over the same connections. */
+  scratchClient(): CachingClient {
+    return new CachingClient(new Journal(this.journal.now, false), this.upstream);
   }
 
   async access(access: Access, options: CallOptions = {}): Promise<AccessResult> {
@@ -152,12 +179,13 @@ export class Session {
     return this.link(identity).connectionFor({ method: 'server/discover' });
   }
 
-  /** Once the user has connected, other identities connect on first use. A failed one uses the cache as it is. */
+  /** Once the user has connected, other identities connect on first use. A server that died is not restarted unasked. */
   private async ready(identity: string, options: ConnectOptions): Promise<void> {
     if (this.activeIdentities.length === 0) {
       throw new Error(`"${this.options.name}" is not connected. Run Connect to Server first.`);
     }
-    if (this.link(identity).state.kind !== 'failed') await this.open(identity, options);
+    const { state } = this.link(identity);
+    if (state.kind !== 'failed' || !state.wasLost) await this.open(identity, options);
   }
 
   private open(identity: string, options: ConnectOptions): Promise<Connection> {

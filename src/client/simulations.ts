@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { PageRequest } from '../cache/events';
 import type { Failure } from '../cache/failure';
-import type { ListMethod, Method, NotificationMethod } from '../cache/methods';
+import type { Method, NotificationMethod } from '../cache/methods';
 import type { Link, LinkHost } from './link';
 
 /** A storm yields to the editor this often. */
@@ -49,7 +49,7 @@ export class Simulations {
   }
 
   /** Makes page 2 stale, so that the next access has a cursor to send. */
-  rejectNextCursor(identity: string, method: ListMethod): void {
+  rejectNextCursor(identity: string, method: Method): void {
     const { journal } = this.host;
     if (journal.cache.entries.chain(identity, { method }).length < 2) {
       throw new Error(`${method} has no second page, so there is no cursor to reject.`);

@@ -49,6 +49,8 @@ export interface ServerDefinition {
   readonly inputs: readonly InputDefinition[];
   /** Globs of the files whose change restarts the server. */
   readonly watch: readonly string[];
+  /** For an authorization server that does not let clients register themselves. */
+  readonly oauthClientId?: string;
   /** A field that affects safety or sign-in and that we do not honour. */
   readonly unsupportedField?: string;
   /** Set for a server that ships with the extension, which needs no trust. */

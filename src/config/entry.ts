@@ -18,6 +18,7 @@ const entrySchema = z.looseObject(
     cwd: text,
     url: text,
     headers: overrides,
+    oauth: z.catch(z.optional(z.object({ clientId: text })), undefined),
     dev: z.optional(z.object({ watch: z.optional(z.union([z.string(), z.array(z.string())])) })),
   },
   'must be an object',
@@ -50,6 +51,7 @@ const COMMAND_LINE =
 export interface ParsedEntry {
   readonly endpoint: Endpoint;
   readonly watch: readonly string[];
+  readonly oauthClientId?: string;
   readonly unsupportedField?: string;
 }
 
@@ -59,6 +61,7 @@ export function parseEntry(value: unknown): ParsedEntry {
   return {
     endpoint: endpointOf(entry),
     watch: [entry.dev?.watch ?? []].flat(),
+    oauthClientId: entry.oauth?.clientId,
     unsupportedField: UNSUPPORTED_FIELDS.find((field) => entry[field]),
   };
 }

@@ -10,6 +10,11 @@ function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name);
 }
 
+/** The headers or environment variables that carry a credential, judging by their names. */
+export function credentialNames(endpoint: Endpoint): string[] {
+  return Object.keys(endpoint.transport === 'stdio' ? endpoint.env : endpoint.headers).filter(isSecretName);
+}
+
 /** The values in a resolved endpoint that are credentials, judging by their names. */
 export function secretsIn(endpoint: Endpoint): string[] {
   const found: string[] = [];

@@ -1,22 +1,45 @@
+/** `demo.js` serves the demo on stdio. `demo.js --http PORT` serves it on loopback, and prints the port. */
+import {
+  localhostHostValidation,
+  localhostOriginValidation,
+  toNodeHandler,
+} from '@modelcontextprotocol/node';
+import { createMcpHandler, type Server } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { createDemoServer } from './server';
-import { DEMO_URIS } from './uris';
+import { DEMO_USER_HEADER } from './uris';
 import { Weather } from './weather';
 
-const READING_EVERY_MS = 5_000;
-const TOPIC_EVERY_MS = 20_000;
+const DEFAULT_USER = 'member';
 
-const weather = new Weather();
+function serveOnStdio(): void {
+  let server: Server | undefined;
+  const weather = new Weather({
+    toolsChanged: () => void server?.sendToolListChanged(),
+    promptsChanged: () => void server?.sendPromptListChanged(),
+    resourcesChanged: () => void server?.sendResourceListChanged(),
+    resourceUpdated: (uri) => void server?.sendResourceUpdated({ uri }),
+  });
+  serveStdio(() => (server = createDemoServer(weather, process.env.DEMO_USER ?? DEFAULT_USER)));
+}
 
-serveStdio(() => {
-  const server = createDemoServer(weather, 'member');
-  setInterval(() => {
-    weather.nextReading();
-    void server.sendResourceUpdated({ uri: DEMO_URIS.forecast });
-  }, READING_EVERY_MS).unref();
-  setInterval(() => {
-    weather.nextTopic();
-    void server.sendPromptListChanged();
-  }, TOPIC_EVERY_MS).unref();
-  return server;
-});
+function serveOnHttp(port: number): void {
+  const handler = createMcpHandler(({ requestInfo }) =>
+    createDemoServer(weather, requestInfo?.headers.get(DEMO_USER_HEADER) ?? DEFAULT_USER),
+  );
+  const weather = new Weather(handler.notify);
+  const serveWeather = toNodeHandler(handler);
+  const guards = [localhostHostValidation(), localhostOriginValidation()];
+  const server = createServer((request, response) => {
+    if (guards.every((allows) => allows(request, response))) void serveWeather(request, response);
+  });
+  server.once('listening', () => console.log(String((server.address() as AddressInfo).port)));
+  server.once('error', () => server.listen(0, '127.0.0.1')).listen(port, '127.0.0.1');
+  process.stdin.resume().once('close', () => process.exit());
+}
+
+const [flag, port = '0'] = process.argv.slice(2);
+if (flag === '--http') serveOnHttp(Number(port));
+else serveOnStdio();

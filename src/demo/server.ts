@@ -1,4 +1,6 @@
 import {
+  acceptedContent,
+  inputRequired,
   ProtocolError,
   ProtocolErrorCode,
   ResourceNotFoundError,
@@ -16,6 +18,15 @@ const TOOL_PAGE_TTLS = [5 * MINUTE, MINUTE, 15 * SECOND];
 
 const GUIDE =
   'Watch a TTL drain, simulate a notification, advance the clock, then access an entry and read its history.';
+
+const REGION_FORM = {
+  message: 'Alerts for which region?',
+  requestedSchema: {
+    type: 'object',
+    properties: { region: { type: 'string', enum: ['coast', 'hills'] } },
+    required: ['region'],
+  },
+} satisfies Parameters<typeof inputRequired.elicit>[0];
 
 interface Hints {
   readonly ttlMs: number;
@@ -40,7 +51,7 @@ export function createDemoServer(weather: Weather, user: string): Server {
   );
 
   server.setRequestHandler('tools/list', ({ params }) => {
-    const page = pageOf(params?.cursor);
+    const page = pageOf(weather, params?.cursor);
     const end = (page + 1) * TOOLS_PER_PAGE;
     return {
       tools: weather.tools.slice(end - TOOLS_PER_PAGE, end),
@@ -48,31 +59,44 @@ export function createDemoServer(weather: Weather, user: string): Server {
       ...publicFor(TOOL_PAGE_TTLS[page] ?? MINUTE),
     };
   });
-  server.setRequestHandler('tools/call', () => ({
-    content: [{ type: 'text', text: JSON.stringify(weather.forecast) }],
-  }));
+  server.setRequestHandler('tools/call', ({ params }) => {
+    const text = weather.call(params.name, params.arguments ?? {}, user);
+    return {
+      content: [{ type: 'text', text: text ?? 'No such tool, or an argument is missing.' }],
+      isError: text === undefined,
+    };
+  });
   server.setRequestHandler('prompts/list', () => ({ prompts: weather.prompts, ...publicFor(2 * MINUTE) }));
   server.setRequestHandler('prompts/get', ({ params }) => ({
     messages: [{ role: 'user', content: { type: 'text', text: params.name.replace('_', ' ') } }],
   }));
   server.setRequestHandler('resources/list', () => ({
-    resources: Object.entries(DEMO_URIS).map(([name, uri]) => ({ name, uri })),
+    resources: Object.entries(DEMO_URIS)
+      .filter(([, uri]) => weather.hasGuide || uri !== DEMO_URIS.guide)
+      .map(([name, uri]) => ({ name, uri })),
     ...privateFor(90 * SECOND),
   }));
   server.setRequestHandler('resources/templates/list', () => ({
     resourceTemplates: [{ name: 'station', uriTemplate: 'demo://stations/{name}' }],
     ...publicFor(10 * MINUTE),
   }));
-  server.setRequestHandler('resources/read', ({ params: { uri } }) => {
+  server.setRequestHandler('resources/read', ({ params: { uri } }, { mcpReq }) => {
     const read = (value: unknown, hints: Hints): { contents: { uri: string; text: string }[] } => ({
       contents: [{ uri, text: typeof value === 'string' ? value : JSON.stringify(value) }],
       ...hints,
     });
     if (uri === DEMO_URIS.forecast) return read(weather.forecast, publicFor(30 * SECOND));
-    if (uri === DEMO_URIS.profile) return read({ user, units: 'metric' }, privateFor(45 * SECOND));
-    if (uri === DEMO_URIS.guide) return read(GUIDE, publicFor(60 * MINUTE));
+    if (uri === DEMO_URIS.profile)
+      return read({ user, units: weather.units.get(user) ?? 'metric' }, privateFor(45 * SECOND));
+    if (uri === DEMO_URIS.guide && weather.hasGuide) return read(GUIDE, publicFor(60 * MINUTE));
+    if (uri === DEMO_URIS.alerts) {
+      if (mcpReq.inputResponses === undefined)
+        return inputRequired({ inputRequests: { where: inputRequired.elicit(REGION_FORM) } });
+      return read({ alerts: [], ...acceptedContent(mcpReq.inputResponses, 'where') }, privateFor(MINUTE));
+    }
+    // A station changes with no notification, which Compare with Server brings to light.
     if (uri.startsWith('demo://stations/'))
-      return read({ station: uri.split('/').at(-1) }, publicFor(20 * SECOND));
+      return read({ station: uri.split('/').at(-1), ...weather.forecast }, publicFor(20 * SECOND));
     throw new ResourceNotFoundError(uri);
   });
   return server;
@@ -82,9 +106,9 @@ function cursorFor(page: number): string {
   return Buffer.from(JSON.stringify({ page })).toString('base64url');
 }
 
-function pageOf(cursor: string | undefined): number {
+function pageOf(weather: Weather, cursor: string | undefined): number {
   const page =
-    cursor === undefined ? 0 : TOOL_PAGE_TTLS.findIndex((_ttl, index) => cursorFor(index) === cursor);
+    cursor === undefined ? 0 : weather.tools.findIndex((_tool, index) => cursorFor(index) === cursor);
   if (page === -1) throw new ProtocolError(ProtocolErrorCode.InvalidParams, 'Unknown cursor');
   return page;
 }

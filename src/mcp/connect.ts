@@ -1,10 +1,11 @@
 import { type AuthProvider, SdkError, SdkErrorCode } from '@modelcontextprotocol/client';
-import { createHash } from 'node:crypto';
 import { CANCELLED, type Connection, FailureError } from '../client/connection';
 import type { LinkEvents } from '../client/link';
+import { digest } from '../config/digest';
 import type { HttpLaunch, Launch, StdioLaunch } from '../config/launch';
 import { httpStatusOf } from './failures';
 import { createHttpChannel } from './http';
+import { signedIn, type Vault } from './oauth';
 import { type Channel, SdkConnection } from './sdk-connection';
 import { createServerProcess } from './stdio';
 
@@ -13,7 +14,8 @@ export interface ConnectSettings {
   readonly timeoutMs: number;
   /** The bundle of `supervisor.ts`. */
   readonly supervisorPath: string;
-  readonly authProvider?: AuthProvider;
+  /** Holds the identity's OAuth sign-in, if it may have one. */
+  readonly vault?: Vault;
 }
 
 /** Some older servers answer nothing to a method that they do not know, and silence is all that tells us. */
@@ -38,7 +40,11 @@ export async function connect(
     ...linkEvents,
     log: (level, message) => linkEvents.log(level, redact(message)),
   };
-  if (settings.authProvider === undefined) events.onCredential(digest({ ...launch, redactor: undefined }));
+  const onToken = (token?: string): void =>
+    events.onCredential(digest({ ...launch, redactor: undefined, token }));
+  const authProvider = settings.vault
+    ? await signedIn(settings.vault, launch.redactor, onToken)
+    : void onToken();
 
   const attempt: Attempt = async (channel, probeTimeoutMs) => {
     if (signal.aborted) throw new FailureError(CANCELLED);
@@ -57,14 +63,10 @@ export async function connect(
   const { connection, error } =
     launch.transport === 'stdio'
       ? await connectStdio(launch, events, settings, attempt)
-      : await connectHttp(launch, settings, attempt);
+      : await connectHttp(launch, authProvider, timeoutMs, attempt);
   if (error !== undefined) throw connection.explain(error, 'the connection request');
   events.log('info', `Connected over ${connection.transport} on revision ${connection.protocolVersion}.`);
   return connection;
-}
-
-export function digest(value: unknown): string {
-  return createHash('sha256').update(JSON.stringify(value)).digest('hex');
 }
 
 async function connectStdio(
@@ -89,7 +91,8 @@ async function connectStdio(
 
 async function connectHttp(
   launch: HttpLaunch,
-  { authProvider, timeoutMs }: ConnectSettings,
+  authProvider: AuthProvider | undefined,
+  timeoutMs: number,
   attempt: Attempt,
 ): ReturnType<Attempt> {
   const over = (kind: 'http' | 'sse'): ReturnType<Attempt> =>

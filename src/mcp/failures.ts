@@ -75,7 +75,10 @@ function classify(error: unknown, context: FailureContext): Failure {
   if (status === 401 || status === 403) {
     const verdict =
       status === 401 ? 'wants a valid credential (HTTP 401)' : 'refused this credential (HTTP 403)';
-    return { kind: 'denied', message: `The server ${verdict}. Check its "headers", or run Add Identity.` };
+    return {
+      kind: 'denied',
+      message: `The server ${verdict}. Check its "headers", or run Sign In or Add Identity.`,
+    };
   }
   if (status !== undefined && status !== 200) {
     const rpcError = error instanceof SdkHttpError ? rpcErrorIn(error.data.text) : undefined;

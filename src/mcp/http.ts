@@ -6,12 +6,15 @@ import {
   type Transport,
 } from '@modelcontextprotocol/client';
 import { EventEmitter } from 'node:events';
+import { setImmediate } from 'node:timers/promises';
 import { LIMITS } from '../cache/limits';
 import { FailureError } from '../client/connection';
 import type { HttpLaunch } from '../config/launch';
 import { TOO_LARGE } from './failures';
 import { socketFetch } from './socket-fetch';
 
+const PIECE_BYTES = 8_192;
+const SLICE_MS = 10;
 const utf8 = new TextDecoder();
 
 /** The GET stream that carries an older server's notifications. The SDK opens and reopens it in silence. */
@@ -107,13 +110,26 @@ async function readWithinLimit(body: ReadableStream<Uint8Array>): Promise<string
 /** An event stream may run for ever, so the count starts over after each blank line. */
 function limitEachEvent(): TransformStream<Uint8Array, Uint8Array> {
   let bytes = 0;
+  let sliceStart = 0;
   return new TransformStream({
-    transform(chunk, controller): void {
-      bytes += chunk.byteLength;
-      if (bytes > LIMITS.responseBytes) throw new FailureError(TOO_LARGE);
-      const view = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
-      if (view.includes('\n\n') || view.includes('\n\r\n')) bytes = 0;
-      controller.enqueue(chunk);
+    async transform(chunk, controller): Promise<void> {
+      for (let start = 0; start < chunk.byteLength; start += PIECE_BYTES) {
+        const piece = Buffer.from(
+          chunk.buffer,
+          chunk.byteOffset + start,
+          Math.min(PIECE_BYTES, chunk.byteLength - start),
+        );
+        bytes += piece.byteLength;
+        if (bytes > LIMITS.responseBytes) throw new FailureError(TOO_LARGE);
+        controller.enqueue(piece);
+        if (!piece.includes('\n\n') && !piece.includes('\n\r\n')) continue;
+        bytes = 0;
+        // Streams run on promises alone, so a burst of events would otherwise hold the event loop to its end.
+        if (piece.byteLength === PIECE_BYTES || performance.now() - sliceStart > SLICE_MS) {
+          await setImmediate();
+          sliceStart = performance.now();
+        }
+      }
     },
   });
 }

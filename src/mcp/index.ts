@@ -1,2 +1,3 @@
 export { UriTemplate } from '@modelcontextprotocol/client';
 export { connect } from './connect';
+export { signIn } from './oauth';

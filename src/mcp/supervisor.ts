@@ -5,6 +5,7 @@
  */
 import spawn from 'cross-spawn';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { relayStdout } from './stdout-relay';
 import { ENV_OVERRIDES, type ExitReport, EXIT_MARKER } from './supervisor-protocol';
 
 const EXIT_BY_ITSELF_MS = 1_000;
@@ -22,10 +23,13 @@ const hasGroups = process.platform !== 'win32';
 
 const server = spawn(command, args, {
   env,
-  stdio: ['pipe', 'inherit', 'inherit'],
+  stdio: ['pipe', 'pipe', 'inherit'],
   detached: hasGroups,
   windowsHide: true,
 });
+
+const relayed =
+  server.stdout && relayStdout(server.stdout, process.stdout, process.stderr).catch(() => undefined);
 
 /** @returns Whether any process was there to get the signal. */
 function signalAll(signal: NodeJS.Signals | 0): boolean {
@@ -52,13 +56,15 @@ async function stop(report?: ExitReport): Promise<void> {
     await sleep(POLL_MS);
   signalAll('SIGKILL');
   if (report === undefined) process.exit();
+  await Promise.race([relayed, sleep(EXIT_BY_ITSELF_MS)]);
+  await new Promise((resolve) => process.stdout.write('', resolve));
   process.stderr.write(`\n${EXIT_MARKER}${JSON.stringify(report)}\n`, () => process.exit());
 }
 
 server.on('error', (error: NodeJS.ErrnoException) => void stop({ spawnError: error.code }));
 server.on('exit', (code, signal) => void stop({ code, signal }));
 for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => void stop());
-process.stderr.on('error', () => undefined);
+for (const output of [process.stdout, process.stderr]) output.on('error', () => void stop());
 
 if (server.stdin !== null) {
   // A server that has closed its input reports through its exit, and our own input must still be read to its end.

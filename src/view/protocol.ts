@@ -1,26 +1,45 @@
 import type { BodyId, Millis } from '../cache/entry';
 import type { Detail, ItemLine } from './detail';
+import type { MetricsView } from './metrics';
+import type { Outcome } from './outcomes';
 import type { Row } from './rows';
 import type { ServerStatus } from './status';
 
 /** The commands that the panel may run. */
 export const PANEL_COMMANDS = [
   'access',
+  'accessConsistent',
+  'addIdentity',
   'addServer',
   'advanceClock',
+  'callTool',
   'clearCache',
+  'compare',
   'connect',
   'disconnect',
+  'dismissOutcome',
   'openBody',
   'openDemo',
+  'openToolResult',
   'readResource',
   'refetch',
   'restart',
   'showLog',
+  'signIn',
+  'signOut',
+  'simulateChangedToken',
   'simulateNotification',
+  'simulateRejectedCursor',
+  'simulateStorm',
+  'simulateStreamDrop',
+  'simulateUnreachable',
+  'switchIdentity',
 ] as const;
 
 export type PanelCommand = (typeof PANEL_COMMANDS)[number];
+
+export const VIEW_NAMES = ['Entries', 'Metrics'] as const;
+export type ViewName = (typeof VIEW_NAMES)[number];
 
 export const CLOCK_STEPS_MS = [10_000, 30_000, 60_000, 300_000, 3_600_000, 86_400_000];
 
@@ -30,6 +49,8 @@ export interface ServerView extends ServerStatus {
   /** Whom the user acts as. */
   readonly identity: string;
   readonly note?: string;
+  readonly maySignIn: boolean;
+  readonly outcome?: Outcome;
 }
 
 /** Either a snapshot, or the changes since the last update. */
@@ -51,6 +72,7 @@ export interface HostApi {
   select(id: string): void;
   detail(id: string, historyLines: number): Detail | undefined;
   items(id: string): readonly ItemLine[];
+  metrics(): MetricsView | undefined;
   openDiff(id: string, before: BodyId, after: BodyId): Promise<void>;
   run(command: PanelCommand, args: Readonly<Record<string, unknown>>): Promise<void>;
 }

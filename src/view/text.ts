@@ -50,3 +50,10 @@ export function asSent(value: unknown): string {
   if (value === undefined) return 'absent';
   return visible(typeof value === 'number' ? String(value) : JSON.stringify(value), 60);
 }
+
+export function percent(share: number): string {
+  return share.toLocaleString('en', {
+    style: 'percent',
+    maximumFractionDigits: share > 0.995 || share < 0.1 ? 1 : 0,
+  });
+}

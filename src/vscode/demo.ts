@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { DEFAULT_IDENTITY, type Subject } from '../cache/keys';
 import type { CallOptions } from '../client/session';
 import type { ConfigContents, ServerDefinition } from '../config/definition';
-import { DEMO_URIS } from '../demo/uris';
+import { DEMO_URIS, DEMO_USER_HEADER } from '../demo/uris';
 import type { InspectorPanel } from './panel/panel';
 import type { Registry } from './registry';
 import type { Server } from './server';
@@ -20,18 +20,13 @@ export class Demo implements vscode.Disposable {
     this.main = {
       name: 'demo',
       source: { id: 'the demo', label: 'built in', folder: context.extensionPath },
-      endpoint: {
-        transport: 'stdio',
-        command: process.execPath,
-        args: [context.asAbsolutePath('dist/demo.js')],
-        env: { ELECTRON_RUN_AS_NODE: '1' },
-      },
+      endpoint: { transport: 'http', url: 'http://127.0.0.1:${demoPort}/mcp', headers: {} },
       inputs: [],
       watch: [],
       builtIn: {
         description: 'A weather service that ships with the extension',
         note: `While this panel is open, it reads ${DEMO_URIS.forecast} every 2 s, as a host would.`,
-        identities: {},
+        identities: { guest: { headers: { [DEMO_USER_HEADER]: 'guest' } } },
       },
     };
   }

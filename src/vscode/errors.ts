@@ -1,9 +1,21 @@
 import * as vscode from 'vscode';
+import { Gesture } from './commands/invocation';
 import { withoutLinks } from './safe-text';
 import type { Server } from './server';
 
 export function reportError(message: string, server?: Server): void {
   const text = withoutLinks(server === undefined ? message : `${server.name}: ${message}`);
-  const actions = server?.sessionIfStarted === undefined ? [] : ['Show Log'];
-  void vscode.window.showErrorMessage(text, ...actions).then((action) => action && server?.showLog());
+  const actions = [
+    ...(server?.view.maySignIn && message.includes('HTTP 401')
+      ? [{ title: 'Sign In', command: 'signIn' }]
+      : []),
+    ...(server?.sessionIfStarted ? [{ title: 'Show Log', command: 'showLog' }] : []),
+  ];
+  void vscode.window.showErrorMessage(text, ...actions).then((action) => {
+    if (action)
+      void vscode.commands.executeCommand(
+        `mcpCache.${action.command}`,
+        new Gesture({ server: server?.name }),
+      );
+  });
 }

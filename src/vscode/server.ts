@@ -1,10 +1,13 @@
 import * as vscode from 'vscode';
 import type { Failure } from '../cache/failure';
+import type { JsonObject } from '../cache/json';
 import { DEFAULT_IDENTITY, slotId, type Subject } from '../cache/keys';
+import { type Difference, restartAndCompare } from '../client/compare';
 import type { LogLevel } from '../client/connection';
 import { type CallOptions, Session } from '../client/session';
 import { describeEndpoint, fingerprint, serverRow } from '../config/catalog';
 import type { ServerDefinition } from '../config/definition';
+import { type Outcome, restartOutcome } from '../view/outcomes';
 import type { ServerView } from '../view/protocol';
 import { statusOf } from '../view/status';
 import { visible } from '../view/text';
@@ -19,9 +22,15 @@ export interface ServerEvents {
 
 /** A configured server in this window. Its session and its log come into being when first used. */
 export class Server {
+  toolResult: JsonObject | undefined;
+
   private started: Session | undefined;
   private channel: vscode.LogOutputChannel | undefined;
   private chosenIdentity = DEFAULT_IDENTITY;
+  /** What each identity was when it connected. */
+  private readonly identityVersions = new Map<string, string>();
+  private outcome: Outcome | undefined;
+  private restarts = 0;
 
   constructor(
     public definition: ServerDefinition,
@@ -41,6 +50,11 @@ export class Server {
     return (this.started ??= this.createSession());
   }
 
+  /** The user has connected, and has not disconnected since. */
+  get isActive(): boolean {
+    return this.restarts > 0 || (this.started?.activeIdentities.length ?? 0) > 0;
+  }
+
   get identities(): string[] {
     return this.services.identities.namesFor(this.definition);
   }
@@ -57,6 +71,8 @@ export class Server {
 
   get view(): ServerView {
     const { name, definition, identity } = this;
+    const isRemote = definition.endpoint.transport !== 'stdio' && definition.builtIn === undefined;
+    const maySignIn = isRemote && this.services.identities.maySignIn(definition, identity);
     const endpoint = definition.builtIn?.description ?? describeEndpoint(serverRow(definition));
     return {
       ...statusOf(this.started, this.identities),
@@ -64,6 +80,8 @@ export class Server {
       endpoint,
       identity,
       note: definition.builtIn?.note,
+      maySignIn,
+      outcome: this.outcome,
     };
   }
 
@@ -77,12 +95,43 @@ export class Server {
     this.started.clear('The definition changed.', definition.endpoint.transport !== 'stdio');
   }
 
-  async restart(options: CallOptions): Promise<void> {
+  /** An identity that was edited or removed must not go on with its old connection and entries. */
+  syncIdentities(): void {
+    for (const [identity, version] of this.identityVersions) {
+      if (version === this.services.identities.versionOf(this.definition, identity)) continue;
+      this.identityVersions.delete(identity);
+      void (this.identities.includes(identity)
+        ? this.session.renewCredential(identity)
+        : this.session.forget(identity));
+    }
+    this.events.onChange(this, []);
+  }
+
+  async restart(options: CallOptions, trigger = 'Restarted.'): Promise<Difference[]> {
     const { session } = this;
-    const identities = session.activeIdentities;
-    await session.disconnect();
-    for (const identity of identities.length > 0 ? identities : [this.identity])
-      await session.connect(identity, options);
+    const hadEntries = session.journal.history.slots.size > 0;
+    const working = session.activeIdentities.toSorted(
+      (a, b) => Number(this.hasFailed(a)) - Number(this.hasFailed(b)),
+    );
+    this.restarts += 1;
+    try {
+      const differences = await restartAndCompare(
+        session,
+        working.length > 0 ? working : [this.identity],
+        options,
+      );
+      this.showOutcome(hadEntries ? restartOutcome(trigger, differences) : undefined);
+      return differences;
+    } finally {
+      this.restarts -= 1;
+      this.events.onChange(this, []);
+    }
+  }
+
+  showOutcome(outcome: Outcome | undefined, toolResult?: JsonObject): void {
+    this.outcome = outcome;
+    this.toolResult = toolResult;
+    this.events.onChange(this, []);
   }
 
   rowIdOf(identity: string, subject: Subject, page = 1): string {
@@ -108,11 +157,19 @@ export class Server {
     this.output[level](visible(message.replaceAll('\t', '  '), Infinity));
   }
 
+  private hasFailed(identity: string): boolean {
+    return this.session.link(identity).state.kind === 'failed';
+  }
+
   private createSession(): Session {
+    const connect = createConnector(() => this.definition, this.services);
     const session = new Session({
       name: this.name,
       sharesPublic: this.definition.endpoint.transport !== 'stdio',
-      connector: createConnector(() => this.definition, this.services),
+      connector: (identity, ...rest) => {
+        this.identityVersions.set(identity, this.services.identities.versionOf(this.definition, identity));
+        return connect(identity, ...rest);
+      },
       log: (level, message) => this.log(level, message),
       refetchOnNotification,
       onChange: () => this.events.onChange(this, []),

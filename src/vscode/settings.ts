@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { isJsonObject, type JsonObject } from '../cache/json';
 
 export const SECTION = 'mcpCache';
 
@@ -13,8 +14,17 @@ function section(): vscode.WorkspaceConfiguration {
   return (current ??= vscode.workspace.getConfiguration(SECTION));
 }
 
-export function watchSettings(): vscode.Disposable {
-  return vscode.workspace.onDidChangeConfiguration(() => (current = undefined));
+export function watchSettings(onChange: () => void): vscode.Disposable {
+  return vscode.workspace.onDidChangeConfiguration((event) => {
+    if (!event.affectsConfiguration(SECTION)) return;
+    current = undefined;
+    onChange();
+  });
+}
+
+export function configuredIdentities(): JsonObject {
+  const value = section().get('identities');
+  return isJsonObject(value) ? value : {};
 }
 
 export function refetchOnNotification(): boolean {

@@ -13,6 +13,10 @@ export class SavedInputs {
     await this.secrets.store(keyOf(source, id), value);
   }
 
+  async forget(source: ConfigSource, id: string): Promise<void> {
+    await this.secrets.delete(keyOf(source, id));
+  }
+
   async resolve(source: ConfigSource, input: InputDefinition, interactive: boolean): Promise<string> {
     const saved = await this.secrets.get(keyOf(source, input.id));
     if (saved !== undefined) return saved;

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import './commands';
 import './definitions';
+import './identities';
 import { runTests } from './suite';
 
 /** What VS Code calls. The launcher judges the report. */

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { mkdtempSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { listenOnHttp, NODE, RELAY } from '../servers/listeners';
 import { modernHttp } from '../servers/modern';
@@ -10,6 +11,8 @@ import { HOUR, PUBLIC, rpcError, Script } from '../servers/script';
 import { connected, EVERY_KIND, read, serve, sessionFor, SUPERVISOR } from './harness';
 
 const program = (source: string) => ({ command: NODE, args: ['-e', source] });
+const relayTo = ({ args }) =>
+  `process.argv[2] = ${args[1]}; import(${JSON.stringify(pathToFileURL(RELAY))});`;
 const scratch = (name: string) => path.join(mkdtempSync(path.join(tmpdir(), 'mci-')), name);
 
 describe('a connection that fails names the cause and the next step', () => {
@@ -70,6 +73,13 @@ test('logs stderr, without the credentials that the server was given', async () 
   expect(logs.join()).not.toContain('hunter2');
 });
 
+test('logs what a server prints to stdout by mistake, and still reads its messages', async () => {
+  const { entry } = await serve('stdio');
+  const { session, logs, names } = sessionFor(program(`console.log('Ready!\\n'); ${relayTo(entry)}`));
+  await session.connect();
+  expect([await names(), logs[0]]).toEqual(['abcd', 'stderr: (on stdout, and not JSON-RPC) Ready!']);
+});
+
 test("gives a server the environment of its definition and none of the editor's own", async () => {
   process.env.VSCODE_TEST_MARK = process.env.INHERITED_MARK = 'yes';
   const names = JSON.stringify([
@@ -88,9 +98,7 @@ test("gives a server the environment of its definition and none of the editor's 
 
 test('waits for a slow starter instead of taking it for an older server', async () => {
   const { entry } = await serve('stdio');
-  const slow = program(
-    `process.argv[2] = ${entry.args[1]}; setTimeout(() => import(require('url').pathToFileURL(${JSON.stringify(RELAY)})), 3200)`,
-  );
+  const slow = program(`setTimeout(() => { ${relayTo(entry)} }, 3200)`);
   const { session } = sessionFor(slow);
   await session.connect();
   expect(session.link('default').state.connection.protocolVersion).toBe('2026-07-28');
@@ -192,9 +200,7 @@ describe('no process outlives its connection', () => {
 
   test('after a disconnect', async () => {
     const server = await serve('stdio');
-    const { entry, pids, alive } = stubborn(
-      `process.argv[2] = ${server.entry.args[1]}; import(require('url').pathToFileURL(${JSON.stringify(RELAY)}))`,
-    );
+    const { entry, pids, alive } = stubborn(relayTo(server.entry));
     const { session } = sessionFor(entry);
     await session.connect();
     await expect.poll(() => alive().length).toBe(2);

@@ -8,6 +8,7 @@ import { documentOf } from '../../src/config/document';
 import { resolveLaunch } from '../../src/config/launch';
 import { parseConfig } from '../../src/config/parse';
 import { connect } from '../../src/mcp/connect';
+import type { Vault } from '../../src/mcp/oauth';
 import { entryRows } from '../../src/view/rows';
 import { ROOT } from '../launcher/paths.mjs';
 import { type Kind, startServer } from '../servers';
@@ -19,10 +20,10 @@ export const EVERY_KIND: Kind[] = [...MODERN, 'older http', 'older stdio'];
 export const TOOLS: Subject = { method: 'tools/list' };
 export const read = (uri: string): Subject => ({ method: 'resources/read', uri });
 
-type Options = Partial<SessionOptions> & { timeoutMs?: number };
+type Options = Partial<SessionOptions> & { timeoutMs?: number; vault?: Vault };
 
 /** A session wired as the extension wires it. An identity's token is its name, until a test changes it. */
-export function sessionFor(entry: object, { timeoutMs = 10_000, ...options }: Options = {}) {
+export function sessionFor(entry: object, { timeoutMs = 10_000, vault, ...options }: Options = {}) {
   const [definition] = parseConfig(documentOf({ servers: { test: entry } }), {
     id: 'test',
     label: 'test',
@@ -47,7 +48,7 @@ export function sessionFor(entry: object, { timeoutMs = 10_000, ...options }: Op
         home: homedir(),
         input: async () => '',
       });
-      return connect(launch, events, { signal, timeoutMs, supervisorPath: SUPERVISOR });
+      return connect(launch, events, { signal, timeoutMs, vault, supervisorPath: SUPERVISOR });
     },
     ...options,
   });
@@ -86,7 +87,6 @@ export function sessionFor(entry: object, { timeoutMs = 10_000, ...options }: Op
     listening: (identity = 'default') => session.link(identity).state.listener.status,
     /** Lets real time pass, as far as the session can tell. */
     pass: (ms: number) => void (skipped += ms),
-    untilStale: (subject = TOOLS) => expect.poll(() => states(subject)).not.toContain('fresh'),
   };
 }
 

@@ -12,13 +12,13 @@ const CHROMIUM_FLAGS = [
   '--disable-component-update',
   '--disable-sync',
   '--no-proxy-server',
-  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+  '--host-resolver-rules=MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
 ];
 
 /** Starts VS Code as a server on loopback. Without a password it is open to all local users, as suits a test. */
 export async function startCodeServer(
   profile,
-  { vsix, password, restricted = false, env: extraEnv = {} } = {},
+  { vsix, password, restricted = false, proxy = false, env: extraEnv = {} } = {},
 ) {
   const [node, entry] = codeServerCommand();
   const common = [
@@ -41,7 +41,8 @@ export async function startCodeServer(
 
   const flags = [
     ...['--bind-addr', '127.0.0.1:0', '--auth', password === undefined ? 'none' : 'password'],
-    ...['--disable-proxy', '--ignore-last-opened', '--disable-getting-started-override'],
+    ...(proxy ? [] : ['--disable-proxy']),
+    ...['--ignore-last-opened', '--disable-getting-started-override'],
     ...(restricted ? [] : ['--disable-workspace-trust']),
   ];
   const child = spawn(node, [...common, ...flags], {

@@ -5,7 +5,7 @@ import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/
 import { randomUUID } from 'node:crypto';
 import { listenOnHttp, listenOnStdio } from './listeners';
 import { broadcastTo } from './modern';
-import type { Script } from './script';
+import { rpcError, type Script } from './script';
 
 /** Servers on SDK 1.x, which stops at revision 2025-11-25. It passes on any hints that a handler gives. */
 function serverPool(script: Script) {
@@ -13,7 +13,11 @@ function serverPool(script: Script) {
   const connect = (transport: Parameters<Server['connect']>[0], user: string) => {
     const server = new Server({ name: 'legacy', version: '1' }, { capabilities: script.capabilities });
     server.fallbackRequestHandler = async ({ method, params }) =>
-      method === 'resources/subscribe' ? {} : script.answer(method, params, user);
+      method === 'resources/subscribe'
+        ? {}
+        : method === 'server/discover'
+          ? Promise.reject(rpcError(-32601, 'Method not found'))
+          : script.answer(method, params, user);
     servers.push(server);
     return server.connect(transport);
   };

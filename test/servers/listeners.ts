@@ -38,6 +38,7 @@ export async function listenOnHttp(
     const json = await text(request).catch(() => '');
     const body = json === '' ? undefined : JSON.parse(json);
     if (body?.method) script.wire.push(body.method);
+    script.lastHeaders = request.headers;
     const status = script.refuse(user);
     if (status !== undefined) response.writeHead(status).end(`Refused ${request.headers.authorization}`);
     else await handle(request, response, body, user);
@@ -63,7 +64,7 @@ export async function listenOnStdio(
 ): Promise<Listener> {
   const sockets = new Set<Socket>();
   const server = createServer({ noDelay: true }, (socket) => {
-    sockets.add(socket.on('error', () => undefined));
+    sockets.add(socket.setMaxListeners(0).on('error', () => undefined));
     socket.once('data', (first) => {
       const end = first.indexOf('\n');
       const input = new PassThrough();

@@ -4,7 +4,7 @@ import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/s
 import { listenOnHttp, listenOnStdio, userOf } from './listeners';
 import { PUBLIC, type Script } from './script';
 
-function createServer(script: Script, user: string) {
+export function createModernServer(script: Script, user: string) {
   const { capabilities } = script;
   const server = new Server(
     { name: 'modern', version: '1' },
@@ -24,7 +24,7 @@ function createServer(script: Script, user: string) {
 
 export async function modernHttp(script: Script, socketPath?: string) {
   const handler = createMcpHandler(({ requestInfo }) =>
-    createServer(script, userOf(requestInfo?.headers.get('authorization'))),
+    createModernServer(script, userOf(requestInfo?.headers.get('authorization'))),
   );
   const listener = await listenOnHttp(script, toNodeHandler(handler), socketPath);
   const notify = (method: string, uri?: string) =>
@@ -37,7 +37,7 @@ export async function modernHttp(script: Script, socketPath?: string) {
 export async function modernStdio(script: Script) {
   const servers: Server[] = [];
   const listener = await listenOnStdio(script, (input, output, user) => {
-    const factory = () => servers[servers.push(createServer(script, user)) - 1];
+    const factory = () => servers[servers.push(createModernServer(script, user)) - 1];
     serveStdio(factory, { transport: new StdioServerTransport(input, output) });
   });
   return { ...listener, notify: broadcastTo(servers) };

@@ -36,6 +36,7 @@ export class Script {
   requests: { method: string; params: Params; user: string }[] = [];
   /** Every method on the wire, with those that the SDK answers by itself. */
   wire: string[] = [];
+  lastHeaders: Record<string, unknown> = {};
 
   handlers: Record<string, Handler> = {
     'tools/list': ({ cursor }) => this.page(cursor === undefined ? 1 : Number(cursor.slice(1))),

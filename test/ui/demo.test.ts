@@ -9,7 +9,7 @@ const selectedInPanel = () => editor.panel.getByRole('row', { selected: true });
 test('one click on the welcome view gives a panel that is alive', async () => {
   await editor.openSidebar();
   await editor.sidebar.getByRole('button', { name: 'Try the Demo Server' }).click();
-  await textOf(editor.panel.locator('header')).toContain('2026-07-28 · stdio · listening');
+  await textOf(editor.panel.locator('header')).toContain('2026-07-28 · http · listening');
   await textOf(editor.line('page 2')).toMatch(/cursor eyJ.* public 1 min .*0:5\d/);
   await textOf(editor.line('demo://profile')).toContain('private');
   await textOf(editor.detail).toMatch(

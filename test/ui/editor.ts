@@ -13,6 +13,8 @@ export interface EditorOptions {
   homeFiles?: Record<string, unknown>;
   settings?: Record<string, unknown>;
   restricted?: boolean;
+  /** Lets the browser reach the editor's loopback ports, as in any remote window. */
+  proxy?: boolean;
   env?: Record<string, string>;
 }
 
@@ -23,11 +25,11 @@ export class Editor {
   private server!: Awaited<ReturnType<typeof startCodeServer>>;
   private browser!: Awaited<ReturnType<typeof launchBrowser>>;
 
-  async start({ files = {}, homeFiles = {}, settings, restricted, env }: EditorOptions = {}) {
+  async start({ files = {}, homeFiles = {}, settings, restricted, proxy, env }: EditorOptions = {}) {
     this.profile = createProfile(settings);
     writeFiles(this.profile.workspace, files);
     writeFiles(this.profile.home, homeFiles);
-    this.server = await startCodeServer(this.profile, { vsix: VSIX, restricted, env });
+    this.server = await startCodeServer(this.profile, { vsix: VSIX, restricted, proxy, env });
     this.browser = await launchBrowser();
     const context = await this.browser.newContext({
       viewport: { width: 1440, height: 860 },

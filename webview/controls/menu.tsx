@@ -1,5 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { PanelCommand } from '../../src/view/protocol';
+import { run as runCommand } from '../host';
 import { Icon } from './icon';
 
 export interface MenuItem {
@@ -16,6 +18,10 @@ interface MenuProps {
   readonly items: readonly MenuItem[];
   readonly disabled?: boolean;
   readonly children: ComponentChildren;
+}
+
+export function item(label: string, command: PanelCommand, args?: object): MenuItem {
+  return { label, run: () => runCommand(command, args) };
 }
 
 const EDGE_PX = 8;
@@ -38,7 +44,7 @@ export function Menu({ label, items, disabled, children }: MenuProps): VNode {
 
   const onKeyDown = (event: KeyboardEvent): void => {
     const buttons = [...(list.current?.querySelectorAll('button') ?? [])];
-    const index = buttons.findIndex((item) => item === event.target);
+    const index = buttons.findIndex((candidate) => candidate === event.target);
     const target = { ArrowDown: (index + 1) % buttons.length, ArrowUp: index - 1, Home: 0, End: -1 }[
       event.key
     ];
@@ -82,7 +88,7 @@ export function Menu({ label, items, disabled, children }: MenuProps): VNode {
               }}
             >
               <Icon name={checked ? 'check' : 'blank'} />
-              {text}
+              <span>{text}</span>
               {hint && <span class="muted">{hint}</span>}
             </button>
           ))}

@@ -3,10 +3,12 @@ import type { ChainEnd } from '../../src/cache/chain';
 import type { ChainView } from '../../src/view/detail';
 import { STATE_ICONS, stateLabel, stateOf } from '../../src/view/labels';
 import type { Row } from '../../src/view/rows';
+import { targetOf } from '../../src/view/targets';
 import { count } from '../../src/view/text';
 import { Icon } from '../controls/icon';
-import { Notice } from '../notices';
-import { now, revealed, rows, select } from '../store';
+import { run } from '../host';
+import { Link, Notice } from '../notices';
+import { isActive, now, reveal, rows, select } from '../store';
 
 /** A long chain shows its ends and this many pages on each side of the selected one. */
 const NEIGHBOURS = 2;
@@ -23,6 +25,7 @@ export function Chain({
   const isShown = (index: number): boolean =>
     index === 0 || index === pages.length - 1 || Math.abs(index - selected) <= NEIGHBOURS;
   const generations = pages.map(({ id }) => rows.value.byId.get(id)?.entry?.generation);
+  const head = rows.value.byId.get(selectedId);
   const walks = new Set(generations).size;
   const duplicates = pages.reduce((sum, page) => sum + page.duplicates, 0);
 
@@ -69,7 +72,10 @@ export function Chain({
       <p class="muted">
         {walks > 1
           ? `From ${walks} walks. At a dashed link, items may be missed or repeated.`
-          : `From one walk, generation ${generations[0] ?? ''}.`}
+          : `From one walk, generation ${generations[0] ?? ''}.`}{' '}
+        {walks > 1 && isActive.value && head && (
+          <Link onClick={() => run('accessConsistent', targetOf(head))}>Access Consistent Snapshot</Link>
+        )}
       </p>
     </>
   );
@@ -87,7 +93,7 @@ function PageBox({ row, isSelected, repeats, showScope }: PageBoxProps): VNode {
   const sentScope = row.entry?.sent.cacheScope === 'public' ? 'public' : 'private';
   const choose = (): void => {
     select(row.id);
-    revealed.value = { id: row.id };
+    reveal(row.id);
   };
   return (
     <button

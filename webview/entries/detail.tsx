@@ -112,6 +112,13 @@ function RowActions({ row }: { readonly row: Row }): VNode {
       <Button disabled={row.entry === undefined} onClick={() => run('openBody', { ...target, id: row.id })}>
         Open Body
       </Button>
+      <Button
+        disabled={disabled || row.entry === undefined}
+        title="Is it out of date right now?"
+        onClick={() => run('compare', target)}
+      >
+        Compare with Server
+      </Button>
     </div>
   );
 }

@@ -1,11 +1,15 @@
+import * as vscode from 'vscode';
 import type { Subject } from '../../cache/keys';
 import { METHODS } from '../../cache/methods';
 import type { AccessResult } from '../../client/caching-client';
+import { compareWithServer } from '../../client/compare';
 import { subjectLabel } from '../../view/labels';
+import { metricsOf } from '../../view/metrics';
 import { entryRows } from '../../view/rows';
 import { count } from '../../view/text';
 import { reportError } from '../errors';
 import { flash, pick } from '../prompts';
+import { withoutLinks } from '../safe-text';
 import type { Server } from '../server';
 import { type Invocation, subjectChoices } from './invocation';
 import { pickUri } from './pick-uri';
@@ -17,6 +21,32 @@ export const cacheCommands: Commands = {
   async access(invocation) {
     const server = await invocation.server();
     return access(invocation, server, await invocation.subject(server));
+  },
+
+  async accessConsistent(invocation) {
+    const server = await invocation.server();
+    return access(invocation, server, await invocation.subject(server), true);
+  },
+
+  async compare(invocation, { documents }) {
+    const server = await invocation.server();
+    const identity = invocation.identity(server);
+    const subject = await invocation.subject(server);
+    const { cached, current, ...comparison } = await invocation.work(
+      `Comparing with ${server.name}`,
+      (options) => compareWithServer(server.session, identity, subject, options),
+    );
+    const label = subjectLabel(subject);
+    if (invocation.interactive && comparison.kind === 'same') {
+      void vscode.window.showInformationMessage(withoutLinks(`The cached ${label} matches the server.`));
+    } else if (invocation.interactive) {
+      await documents.diff(
+        `${label} (cached, ${comparison.fresh ? 'still fresh' : 'stale'} ↔ server)`,
+        cached,
+        current,
+      );
+    }
+    return comparison;
   },
 
   async readResource(invocation, { panel }) {
@@ -67,13 +97,21 @@ export const cacheCommands: Commands = {
 
   async getEntries(invocation) {
     const { name, sessionIfStarted: session } = await invocation.server();
-    const rows = session ? entryRows(name, session.journal, session.journal.now()) : [];
-    return JSON.parse(JSON.stringify(rows)) as unknown;
+    return session ? entryRows(name, session.journal, session.journal.now()) : [];
+  },
+
+  async getMetrics(invocation) {
+    return metricsOf((await invocation.server()).session.journal);
   },
 };
 
-async function access(invocation: Invocation, server: Server, subject: Subject): Promise<AccessResult> {
-  const request = { identity: invocation.identity(server), subject, consistent: invocation.args.consistent };
+async function access(
+  invocation: Invocation,
+  server: Server,
+  subject: Subject,
+  consistent = invocation.args.consistent,
+): Promise<AccessResult> {
+  const request = { identity: invocation.identity(server), subject, consistent };
   const result = await invocation.work(`Accessing ${server.name}`, (options) =>
     server.session.access(request, options),
   );
@@ -84,6 +122,8 @@ async function access(invocation: Invocation, server: Server, subject: Subject):
     );
     if (error !== undefined) reportError(`Served stale. ${error}`, server);
     else if (problem !== undefined) reportError(problem, server);
+    else if (consistent && !result.consistent)
+      reportError('The list changed during each of three walks, so this is no consistent snapshot.', server);
   }
   return result;
 }

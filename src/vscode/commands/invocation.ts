@@ -5,6 +5,7 @@ import { isList, METHOD_NAMES, NOTIFICATION_NAMES } from '../../cache/methods';
 import type { CallOptions } from '../../client/session';
 import { subjectLabel } from '../../view/labels';
 import { statusLabel } from '../../view/status';
+import { askUser } from '../elicitation';
 import { pick } from '../prompts';
 import type { Registry } from '../registry';
 import { withoutLinks } from '../safe-text';
@@ -36,6 +37,11 @@ const argsSchema = z.object(
     ms: z.optional(z.number('must be a number').check(z.gte(0, 'must not be negative'))),
     name: text,
     address: text,
+    kind: oneOf(['token', 'anonymous', 'oauth']),
+    token: text,
+    carrier: text,
+    arguments: z.optional(z.record(z.string(), z.unknown(), 'must be an object')),
+    enabled: flag,
     id: text,
     preserveFocus: flag,
   },
@@ -87,7 +93,7 @@ export class Invocation {
   async server(wanted: 'any' | 'active' = 'active'): Promise<Server> {
     const name = await this.arg('server', async () => {
       const { servers } = this.registry;
-      const active = servers.filter((server) => server.sessionIfStarted?.activeIdentities.length);
+      const active = servers.filter((server) => server.isActive);
       const offered = wanted === 'active' && active.length > 0 ? active : servers;
       if (offered.length === 0)
         throw new Error('No server is configured. Run Add Server, or Try the Demo Server.');
@@ -103,8 +109,8 @@ export class Invocation {
     return (this.chosenServer = this.registry.get(name));
   }
 
-  identity(server: Server): string {
-    const identity = this.args.identity ?? (this.interactive ? server.identity : DEFAULT_IDENTITY);
+  identity(server: Server, named = this.args.identity): string {
+    const identity = named ?? (this.interactive ? server.identity : DEFAULT_IDENTITY);
     if (server.identities.includes(identity)) return identity;
     throw new Error(
       `"${server.name}" has no identity "${identity}". It has ${server.identities.join(', ')}.`,
@@ -137,6 +143,7 @@ export class Invocation {
     const result = task({
       signal: abort.signal,
       interactive: this.interactive,
+      elicit: this.interactive ? askUser(this.chosenServer?.name ?? 'The server') : undefined,
       onRequest: ({ subject, page }) => report?.(subjectLabel(subject) + (page > 1 ? `, page ${page}` : '')),
     });
     const timer = setTimeout(() => {

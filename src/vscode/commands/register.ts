@@ -24,7 +24,7 @@ export function registerCommands(commands: Commands, workbench: Workbench): vsco
     vscode.commands.registerCommand(`mcpCache.${id}`, async (argument: unknown) => {
       const invocation = new Invocation(workbench.registry, argument);
       try {
-        return await command(invocation, workbench);
+        return asPlainJson(await command(invocation, workbench));
       } catch (error) {
         const { kind, message } = failureOf(error);
         if (!invocation.interactive) throw new Error(message, { cause: error });
@@ -33,4 +33,9 @@ export function registerCommands(commands: Commands, workbench: Workbench): vsco
       }
     }),
   );
+}
+
+/** A copy, so that a caller who changes a result cannot change the cache. */
+function asPlainJson(value: unknown): unknown {
+  return value === undefined ? undefined : JSON.parse(JSON.stringify(value));
 }

@@ -27,7 +27,11 @@ export const serverCommands: Commands = {
   async restart(invocation, { registry }) {
     await registry.reload();
     const server = await invocation.server();
-    await invocation.work(`Restarting ${server.name}`, (options) => server.restart(options));
+    return invocation.work(`Restarting ${server.name}`, (options) => server.restart(options));
+  },
+
+  async dismissOutcome(invocation) {
+    (await invocation.server()).showOutcome(undefined);
   },
 
   async showLog(invocation) {

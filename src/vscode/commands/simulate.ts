@@ -9,25 +9,50 @@ import { duration } from '../../view/text';
 import { CLOCK_STEPS_MS } from '../../view/protocol';
 import { askText, flash, pick, required } from '../prompts';
 import type { Server } from '../server';
+import type { Invocation } from './invocation';
 import type { Commands } from './register';
 
+const STORM_SIZE = 1_000;
+
 export const simulationCommands: Commands = {
-  async simulateNotification(invocation) {
+  simulateNotification: (invocation) => notify(invocation, 1),
+  simulateStorm: (invocation) => notify(invocation, STORM_SIZE),
+
+  async simulateStreamDrop(invocation) {
     const server = await invocation.server();
-    const { method: shown, count = 1 } = invocation.args;
-    const method = await invocation.arg('notification', async (): Promise<NotificationMethod> => {
-      const choices = NOTIFICATION_NAMES.map((value) => ({ label: value, value }) as const);
-      return (shown && notificationCovering(shown)) ?? pick('Which notification?', choices);
-    });
-    const uri =
-      method === RESOURCE_UPDATED ? await invocation.arg('uri', () => pickReadUri(server)) : undefined;
+    server.session.simulate.dropStream(server.session.link(invocation.identity(server)));
+  },
+
+  async simulateUnreachable(invocation) {
+    const { simulate } = (await invocation.server()).session;
+    simulate.setUnreachable(invocation.args.enabled ?? !simulate.unreachable);
+  },
+
+  async simulateChangedToken(invocation) {
+    const server = await invocation.server();
+    server.session.simulate.changeToken(invocation.identity(server));
+  },
+
+  async simulateRejectedCursor(invocation) {
+    const server = await invocation.server();
     const { session } = server;
-    const link = session.link(invocation.identity(server));
-    await invocation.work('Simulating notifications', ({ signal }) =>
-      session.simulate.notify(link, { method, uri, count }, signal),
-    );
-    if (invocation.interactive)
-      flash(`Simulated ${method}${count > 1 ? ` ${count.toLocaleString('en')} times` : ''}`);
+    const identity = invocation.identity(server);
+    const method = await invocation.arg('method', async () => {
+      const paged = session.journal.cache.entries
+        .select({ identity, page: 2 })
+        .map(({ subject }) => subject.method);
+      if (paged.length > 1)
+        return pick(
+          'Which list?',
+          paged.map((value) => ({ label: value, value })),
+        );
+      return paged[0] ?? 'tools/list';
+    });
+    await invocation.work(`Walking ${method}`, async (options) => {
+      await session.connectionOf(identity, options);
+      session.simulate.rejectNextCursor(identity, method);
+      await session.client.refresh({ identity, subject: { method } }, options);
+    });
   },
 
   async advanceClock(invocation) {
@@ -36,6 +61,24 @@ export const simulationCommands: Commands = {
     server.session.simulate.advanceClock(ms);
   },
 };
+
+async function notify(invocation: Invocation, defaultCount: number): Promise<void> {
+  const server = await invocation.server();
+  const { method: shown, count = defaultCount } = invocation.args;
+  const method = await invocation.arg('notification', async (): Promise<NotificationMethod> => {
+    const choices = NOTIFICATION_NAMES.map((value) => ({ label: value, value }) as const);
+    return (shown && notificationCovering(shown)) ?? pick('Which notification?', choices);
+  });
+  const uri =
+    method === RESOURCE_UPDATED ? await invocation.arg('uri', () => pickReadUri(server)) : undefined;
+  const { session } = server;
+  const link = session.link(invocation.identity(server));
+  await invocation.work('Simulating notifications', ({ signal }) =>
+    session.simulate.notify(link, { method, uri, count }, signal),
+  );
+  if (invocation.interactive)
+    flash(`Simulated ${method}${count > 1 ? ` ${count.toLocaleString('en')} times` : ''}`);
+}
 
 async function pickReadUri({ session }: Server): Promise<string> {
   const uris = new Set(session.journal.cache.entries.all().flatMap(({ subject }) => subject.uri ?? []));

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import { detailOf, itemLines } from '../../view/detail';
+import { metricsOf } from '../../view/metrics';
 import { type HostApi, PANEL_COMMANDS } from '../../view/protocol';
 import { type Row, rowsOf } from '../../view/rows';
 import { Gesture } from '../commands/invocation';
@@ -34,6 +35,10 @@ export function createHostApi(host: PanelHost): HostApi {
     detail: (rowId, lines) =>
       withRow(rowId, ({ name, session }, row) => detailOf(name, session, row, positive.parse(lines))),
     items: (rowId) => withRow(rowId, ({ session }, { entry }) => entry && itemLines(session, entry)) ?? [],
+    metrics: () => {
+      const journal = host.server()?.sessionIfStarted?.journal;
+      return journal && metricsOf(journal);
+    },
     openDiff: async (rowId, before, after) => {
       await withRow(rowId, (server, row) =>
         host.documents

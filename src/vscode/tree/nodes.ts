@@ -224,7 +224,7 @@ function describe(
   const now: Millis = server.session.journal.now();
   const state = stateOf(lead, now);
   const timing = ticks ? `${state === 'fresh' ? 'fresh ' : ''}${stateLabel(lead, now)}` : state;
-  item.description = [timing, scopeLabel(rows, server.session.links.size > 1), size]
+  item.description = [timing, scopeLabel(rows, server.session.activeIdentities.length > 1), size]
     .filter(Boolean)
     .join(' · ');
   item.iconPath = icon(STATE_ICONS[state], STATE_COLOURS[state]);

@@ -1,0 +1,68 @@
+import { DEFAULT_IDENTITY } from '../cache/keys';
+import { isList } from '../cache/methods';
+import type { Difference } from '../client/compare';
+import type { ToolCallOutcome } from '../client/tool-call';
+import { summariseChange } from './detail';
+import { slotLabel, subjectLabel } from './labels';
+import { asSent, count } from './text';
+
+/** What the user's last tool call or restart did to the cache. */
+export interface Outcome {
+  readonly title: string;
+  readonly lines: readonly string[];
+  readonly failed?: boolean;
+  readonly hasResult?: boolean;
+}
+
+const MOST_LINES = 12;
+
+const SCHEMA_LINES: Readonly<Record<NonNullable<ToolCallOutcome['schema']>, string>> = {
+  same: "The tool list was refreshed, and this tool's schema is the same.",
+  changed: "The tool list was refreshed, and this tool's schema has changed.",
+  removed: 'The tool list was refreshed, and this tool is not in it.',
+  unknown: 'The tool list could not be refreshed.',
+};
+
+export function toolCallOutcome(
+  name: string,
+  { result, error, schema, invalidated }: ToolCallOutcome,
+): Outcome {
+  const subjects = new Set(invalidated.map(({ subject }) => subjectLabel(subject)));
+  const effect = invalidated.length === 0 ? 'nothing' : count(invalidated.length, 'entry', 'entries');
+  return {
+    title: `${name} ${error === undefined ? 'succeeded' : 'failed'}, and notifications invalidated ${effect}.`,
+    lines: capped([
+      ...(error === undefined ? [] : [error]),
+      ...(schema ? [SCHEMA_LINES[schema]] : []),
+      ...subjects,
+    ]),
+    failed: error !== undefined,
+    hasResult: result !== undefined,
+  };
+}
+
+export function restartOutcome(trigger: string, differences: readonly Difference[]): Outcome {
+  const lines = differences.flatMap(({ identity, subject, hints, content }) => {
+    const who = identity === DEFAULT_IDENTITY ? '' : ` as ${identity}`;
+    const hintLines = hints.map(({ page, name, before, after }) => {
+      const where = isList(subject.method) ? slotLabel({ subject, page }) : subjectLabel(subject);
+      return `${where}${who}: ${name} ${asSent(before)} → ${asSent(after)}`;
+    });
+    if (content?.kind === 'same') return hintLines;
+    return [
+      ...hintLines,
+      `${subjectLabel(subject)}${who}: ${content ? summariseChange(content) : 'no longer served'}`,
+    ];
+  });
+  const verdict =
+    lines.length === 0
+      ? 'No hint or item differs from before.'
+      : `${count(lines.length, 'difference')} from before:`;
+  return { title: `${trigger} ${verdict}`, lines: capped(lines) };
+}
+
+function capped(lines: readonly string[]): readonly string[] {
+  return lines.length > MOST_LINES
+    ? [...lines.slice(0, MOST_LINES), `and ${lines.length - MOST_LINES} more`]
+    : lines;
+}

@@ -1,0 +1,91 @@
+import { toNodeHandler } from '@modelcontextprotocol/node';
+import { createMcpHandler } from '@modelcontextprotocol/server';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import Provider from 'oidc-provider';
+import { listenOnHttp, userOf } from './listeners';
+import { createModernServer } from './modern';
+import { Script } from './script';
+
+/** An MCP server behind a real authorization server, on loopback. Whoever opens its sign-in page is `account`. */
+export async function startOAuthServer() {
+  const script = new Script();
+  const state = {
+    consents: true,
+    grants: [] as string[],
+    tokens: [] as string[],
+    expired: new Set<string>(),
+  };
+  const authorization = createServer().listen(0, '127.0.0.1');
+  await once(authorization, 'listening');
+  const issuer = `http://127.0.0.1:${authorization.address().port}`;
+
+  const provider = new Provider(issuer, {
+    features: {
+      devInteractions: { enabled: false },
+      registration: { enabled: true },
+      resourceIndicators: {
+        enabled: true,
+        useGrantedResource: () => true,
+        getResourceServerInfo: () => ({ scope: 'mcp' }),
+      },
+    },
+    scopes: ['mcp', 'offline_access'],
+    issueRefreshToken: () => true,
+    findAccount: (_context, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
+    ttl: { AccessToken: 600, Grant: 600, Interaction: 600, RefreshToken: 600, Session: 600 },
+  });
+  provider.on('grant.success', ({ oidc, body }) => {
+    state.grants.push(oidc.params.grant_type);
+    state.tokens.push(body.access_token, body.refresh_token);
+  });
+  // A remote editor rewrites links to 127.0.0.1, so the sign-in page gets a name, as a real one has.
+  provider.use(async (context, next) => {
+    await next();
+    if (context.body?.authorization_endpoint)
+      context.body.authorization_endpoint = `${issuer.replace('127.0.0.1', 'sign-in.localhost')}/auth`;
+  });
+  const serveProvider = provider.callback();
+  authorization.on('request', async (request, response) => {
+    if (!request.url.startsWith('/interaction/')) return serveProvider(request, response);
+    const { params } = await provider.interactionDetails(request, response);
+    const grant = new provider.Grant({ accountId: 'account', clientId: params.client_id });
+    grant.addOIDCScope(params.scope);
+    grant.addResourceScope(params.resource, 'mcp');
+    const granted = { login: { accountId: 'account' }, consent: { grantId: await grant.save() } };
+    await provider.interactionFinished(
+      request,
+      response,
+      state.consents ? granted : { error: 'access_denied' },
+    );
+  });
+
+  const serveMcp = toNodeHandler(
+    createMcpHandler(({ requestInfo }) =>
+      createModernServer(script, userOf(requestInfo?.headers.get('authorization')) && 'account'),
+    ),
+  );
+  const listener = await listenOnHttp(script, async (request, response, body, token) => {
+    const resource = listener.entry.url;
+    if (request.url === '/metadata') {
+      return response
+        .setHeader('content-type', 'application/json')
+        .end(JSON.stringify({ resource, authorization_servers: [issuer] }));
+    }
+    if (token && !state.expired.has(token) && (await provider.AccessToken.find(token)))
+      return serveMcp(request, response, body);
+    const challenge = `Bearer resource_metadata="${new URL('/metadata', resource)}", scope="mcp"`;
+    response.writeHead(401, { 'www-authenticate': challenge }).end();
+  });
+
+  return {
+    script,
+    state,
+    entry: listener.entry,
+    expireTokens: () => state.tokens.forEach((token) => state.expired.add(token)),
+    close: async () => {
+      authorization.close().closeAllConnections();
+      await listener.close();
+    },
+  };
+}

@@ -1,0 +1,190 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import path from 'node:path';
+import { afterAll, expect, test } from 'vitest';
+import { startServer } from '../servers';
+import { startOAuthServer } from '../servers/oauth';
+import { PUBLIC } from '../servers/script';
+import { textOf, THEMES, useEditor } from './editor';
+
+const [plain, guarded] = await Promise.all([startServer('raw http'), startOAuthServer()]);
+afterAll(() => Promise.all([plain.close(), guarded.close()]));
+
+const editor = useEditor({
+  proxy: true,
+  files: { '.vscode/mcp.json': { servers: { plain: plain.entry, guarded: guarded.entry } } },
+});
+const notices = () => editor.panel.getByRole('status');
+const history = () => editor.detail.getByRole('list', { name: 'History' });
+const dialog = () => editor.page.locator('.monaco-dialog-box');
+const action = (name: string) => editor.detail.getByRole('button', { name, exact: true }).click();
+
+test('switching identity shows partitions, and who fetched what is shared', async () => {
+  await editor.openSidebar();
+  await editor.command('Try the Demo Server');
+  await editor.line('demo://profile').waitFor();
+  await editor.menu('Identity: default', 'guest');
+  await editor.menu('More', 'Read Resource');
+  await editor.pick('demo://profile');
+  await textOf(editor.panel.getByRole('row').filter({ hasText: 'demo://profile' })).toMatch(
+    /private · default .* private · guest/,
+  );
+  await textOf(editor.line('page 1')).toContain('public · via default');
+  await textOf(editor.sidebar.getByRole('treeitem').filter({ hasText: 'demo://profile' })).toContain(
+    'private · guest',
+  );
+  await editor.screenshot('identities');
+  await editor.menu('Simulate', 'Changed Token');
+  await textOf(history()).toContain('credentials changed simulated');
+  await editor.command('Switch Identity', 'default');
+});
+
+test('Call Tool prefills the arguments, and says what the call invalidated', async () => {
+  await editor.command('Call Tool', 'add_sensor');
+  await expect
+    .poll(() => editor.page.locator('.quick-input-box input').inputValue())
+    .toBe('{"measure":"pollen"}');
+  await editor.type('The arguments of add_sensor');
+  await textOf(notices()).toMatch(
+    /add_sensor succeeded, and notifications invalidated \d entries.*tools\/list/,
+  );
+  await editor.screenshot('tool-call');
+  await notices().getByRole('button', { name: 'Open Result' }).click();
+  await textOf(editor.page.locator('.part.editor .view-lines')).toContain('Done.');
+  await editor.closeEditor();
+
+  await editor.command('Call Tool', 'get_wind');
+  await editor.type('The arguments of get_wind', '{}');
+  await textOf(notices()).toMatch(/get_wind failed.*this tool's schema is the same/);
+});
+
+test('a restart says what differs', async () => {
+  await editor.menu('More', 'Restart Server');
+  await textOf(notices()).toMatch(/Restarted\. .*from before:.*tools\/list: removed get_pollen/);
+  await notices().getByRole('button', { name: 'Dismiss' }).click();
+});
+
+test('Compare with Server says that they match, or opens the diff', async () => {
+  await editor.line('page 1').click();
+  await action('Compare with Server');
+  await textOf(editor.toasts).toContain('The cached tools/list matches the server.');
+  await editor.command('Notifications: Clear All Notifications');
+  await editor.command('Read Resource', 'Type a URI…');
+  await editor.type('The URI to read', 'demo://stations/pier');
+  await editor.page.waitForTimeout(5_000);
+  await action('Compare with Server');
+  await textOf(editor.page.locator('.tab.active')).toContain('cached, still fresh ↔ server');
+  await editor.closeEditor();
+});
+
+test('answers a form, and says why nothing was stored', async () => {
+  await editor.command('Read Resource', 'demo://alerts');
+  await editor.page.getByPlaceholder('demo asks: Alerts for which region?').waitFor();
+  await editor.pick('hills');
+  await textOf(editor.detail).toContain('Not in the cache: not cacheable');
+});
+
+test('each simulation shows, labelled as one', async () => {
+  await editor.line('page 2').click();
+  await editor.menu('Simulate', 'Rejected Cursor');
+  await textOf(history()).toContain('cursor rejected simulated');
+  await editor.menu('Simulate', 'Dropped Stream');
+  await textOf(notices()).toMatch(/The stream dropped \(simulated\) at .*, for /);
+  await editor.menu('Simulate', 'Notification Storm');
+  await editor.pick('notifications/tools/list_changed');
+  await editor.menu('Simulate', 'Unreachable Server');
+  await editor.line('page 1').click();
+  await action('Access');
+  await textOf(editor.toasts).toContain('Served stale. The server is unreachable (simulated).');
+  await textOf(editor.line('page 1')).toContain('fetch failed (simulated)');
+  await notices().getByRole('button', { name: 'Make Reachable' }).click();
+  await editor.command('Notifications: Clear All Notifications');
+  await action('Force Refetch');
+  await editor.detail.getByRole('button', { name: 'Access Consistent Snapshot' }).click();
+  await textOf(editor.detail).toMatch(/From one walk, generation \d+/);
+});
+
+test('the Metrics view counts all of that by method', async () => {
+  await editor.panel.getByRole('tab', { name: 'Metrics' }).click();
+  await textOf(editor.line('tools/list')).toMatch(
+    /requests .*% .* stale, at most .*1 cursor rejected.*1,000 simulated/,
+  );
+  await textOf(editor.panel.getByRole('main')).toContain('Shared by all identities');
+  for (const [name, theme, bodyClass] of THEMES) {
+    await editor.setTheme(theme, bodyClass);
+    await editor.screenshot(`metrics-${name}`);
+  }
+  await editor.panel.getByRole('tab', { name: 'Entries' }).click();
+  await editor.command('Disconnect');
+});
+
+test('opens a URL that a server asks for only after asking', async () => {
+  const url = `${guarded.entry.url.replace('/mcp', '')}/metadata`;
+  plain.script.handlers['resources/read'] = ({ uri, inputResponses }) =>
+    inputResponses
+      ? { contents: [{ uri, text: '' }], ...PUBLIC }
+      : {
+          resultType: 'input_required',
+          inputRequests: {
+            pay: { method: 'elicitation/create', params: { mode: 'url', message: 'Pay first', url } },
+          },
+        };
+  await editor.command('Connect to Server', 'plain');
+  await editor.treeItem('plain').click();
+  await editor.line('resources/list').waitFor();
+  await editor.command('Read Resource', 'test://one');
+  await textOf(dialog()).toContain(`It wants you to open ${url}`);
+  const popup = editor.page.context().waitForEvent('page');
+  await dialog().getByRole('button', { name: 'Open' }).click();
+  await (await popup).close();
+  await dialog().getByRole('button', { name: 'Continue' }).click();
+  await expect
+    .poll(() => plain.script.requests.at(-1).params.inputResponses)
+    .toEqual({ pay: { action: 'accept' } });
+});
+
+test('adds and removes an identity with a token', async () => {
+  plain.script.handlers['prompts/list'] = (_params, user) => Promise.reject(new Error(`Bad token ${user}`));
+  await editor.menu('Identity: default', 'Add Identity…');
+  await editor.type('A name for the identity', 'alice');
+  await editor.pick('Token');
+  await editor.type('The token of alice', 'planted-token');
+  await editor.panel.getByRole('button', { name: 'Identity: alice' }).waitFor();
+  await editor.line('prompts/list').click();
+  await action('Force Refetch');
+  await textOf(editor.detail).toContain('Bad token •••');
+  expect((await editor.page.content()) + (await editor.panel.locator('html').innerHTML())).not.toContain(
+    'planted',
+  );
+  await editor.command('Notifications: Clear All Notifications');
+  await editor.command('Restart Server');
+  await textOf(notices()).toContain('Restarted.');
+  await editor.command('Remove Identity', 'alice');
+  await editor.panel.getByRole('button', { name: 'Identity: default' }).waitFor();
+  await editor.command('Disconnect');
+});
+
+test('signs in with OAuth from a remote window, and out again', async () => {
+  await editor.treeItem('guarded').click();
+  await editor.treeAction('guarded', 'Connect to Server');
+  await editor.toasts.getByRole('button', { name: 'Sign In' }).click();
+  await textOf(editor.line('tools/list')).toContain('4 tools');
+  guarded.expireTokens();
+  await editor.panel.getByRole('button', { name: 'Refetch All' }).click();
+  await expect.poll(() => guarded.state.grants).toEqual(['authorization_code', 'refresh_token']);
+  await editor.menu('Identity: default', 'Sign Out');
+  await notices().getByRole('button', { name: 'Connect to Server' }).click();
+  await textOf(notices()).toContain('HTTP 401');
+});
+
+test('no token reached a log, a setting or any other file', () => {
+  const files = readdirSync(editor.profile.home, { recursive: true, withFileTypes: true }).filter((entry) =>
+    entry.isFile(),
+  );
+  const everything = files
+    .map((entry) => readFileSync(path.join(entry.parentPath, entry.name), 'latin1'))
+    .join();
+  expect(everything).toContain('Bad token');
+  expect(['planted-token', ...guarded.state.tokens].filter((token) => everything.includes(token))).toEqual(
+    [],
+  );
+});
