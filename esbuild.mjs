@@ -20,6 +20,7 @@ await Promise.all([
     ...common,
     entryPoints: {
       extension: 'src/extension.ts',
+      cli: 'src/cli/main.ts',
       mcp: 'src/mcp/index.ts',
       supervisor: 'src/mcp/supervisor.ts',
       demo: 'src/demo/main.ts',

@@ -10,8 +10,10 @@ const MAY_IMPORT = {
   'src/demo': [],
   'src/client': ['cache'],
   'src/mcp': ['cache', 'client', 'config'],
-  'src/view': ['cache', 'client'],
-  'src/vscode': ['cache', 'client', 'config', 'demo', 'view'],
+  'src/audit': ['cache', 'client'],
+  'src/view': ['audit', 'cache', 'client'],
+  'src/cli': ['audit', 'cache', 'client', 'config', 'view'],
+  'src/vscode': ['audit', 'cache', 'client', 'config', 'demo', 'view'],
   webview: ['cache', 'view'],
 };
 const ROOMS = Object.keys(MAY_IMPORT).map((folder) => folder.replace('src/', ''));

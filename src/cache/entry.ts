@@ -41,6 +41,8 @@ export interface PageSummary {
   readonly heldUris?: readonly string[];
   /** What is wrong with a result that is still usable. */
   readonly defect?: string;
+  /** How the result breaks the protocol's schema, apart from its hints. */
+  readonly violation?: string;
 }
 
 export interface Lifetime {
@@ -53,6 +55,7 @@ export interface Entry extends Slot, PageSummary, Lifetime {
   readonly cursor?: string;
   readonly ttlMs: number;
   readonly scope: Scope;
+  readonly requestedAt: Millis;
   readonly receivedAt: Millis;
   readonly requestSeq: number;
   readonly fetchedBy: string;

@@ -1,9 +1,9 @@
-import type { BodyId, Cause, Millis, PageSummary } from './entry';
+import type { BodyId, Cause, Entry, Millis, PageSummary } from './entry';
 import type { Failure } from './failure';
 import type { Subject } from './keys';
 import type { Method, NotificationMethod } from './methods';
 
-export type Origin = 'live' | 'simulated';
+export type Origin = 'live' | 'simulated' | 'tapped';
 
 export type Source = 'cache' | 'server' | 'stale';
 
@@ -42,6 +42,8 @@ export interface AccessEvent {
   readonly isRefresh: boolean;
   /** Set when every page was fetched. */
   readonly rebuiltBy?: RequestCause;
+  /** The result was served but not stored, so the cache still holds an older one, or none. */
+  readonly wasNotStored?: boolean;
   /** How long the stalest page served had been stale. */
   readonly staleForMs?: number;
 }
@@ -73,6 +75,32 @@ export interface StreamEvent {
   readonly type: 'stream';
   readonly identity: string;
   readonly state: 'open' | 'dropped' | 'closed';
+  /** How the acknowledged subjects differ from those of the stream before. */
+  readonly gained?: readonly Subject[];
+  readonly lost?: readonly Subject[];
+  /** What the server advertises and did not acknowledge. */
+  readonly refusal?: string;
+}
+
+export interface ConnectionEvent {
+  readonly type: 'connection';
+  readonly identity: string;
+  readonly transport: 'stdio' | 'http' | 'sse';
+  readonly protocolVersion: string;
+  readonly hasHints: boolean;
+  readonly isAuthenticated: boolean;
+  /** For a tap: the server advertises some notification. */
+  readonly offersNotifications?: boolean;
+  /** For a tap: nothing in the traffic tells one host from another. */
+  readonly mixesHosts?: boolean;
+}
+
+/** A fetch beside the cache, which changes no entry. */
+export interface ProbeEvent {
+  readonly type: 'probe';
+  readonly identity: string;
+  readonly subject: Subject;
+  readonly pages: readonly Entry[];
 }
 
 export type EventDraft =
@@ -81,6 +109,12 @@ export type EventDraft =
   | FailureEvent
   | NotificationEvent
   | StreamEvent
+  | ConnectionEvent
+  | ProbeEvent
+  /** A notification that broke the rules of `subscriptions/listen`. */
+  | { readonly type: 'violation'; readonly detail: string }
+  /** A tapped host called a tool. */
+  | { readonly type: 'call'; readonly identity: string }
   | { readonly type: 'request'; readonly request: PageRequest }
   | {
       readonly type: 'invalidation';

@@ -1,10 +1,11 @@
-import type { Reason } from './entry';
+import type { Millis, Reason } from './entry';
 import type { PageRequest } from './events';
 import { subjectId } from './keys';
 
 /** A request that has no answer yet, with whatever has happened to it since it left. */
 export interface Flight {
   readonly seq: number;
+  readonly at: Millis;
   readonly request: PageRequest;
   readonly credential: number;
   invalidatedBy?: Reason;

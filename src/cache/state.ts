@@ -48,11 +48,15 @@ export class CacheState {
     switch (event.type) {
       case 'access':
       case 'stream':
+      case 'connection':
+      case 'probe':
+      case 'violation':
+      case 'call':
         return NO_EFFECT;
       case 'request': {
-        const { seq, request } = event;
+        const { seq, at, request } = event;
         const credential = this.credentialOf(request.identity);
-        this.flights.set(seq, { seq, request, credential, updatedUris: new Map() });
+        this.flights.set(seq, { seq, at, request, credential, updatedUris: new Map() });
         return { changes: [], request };
       }
       case 'response':
@@ -163,12 +167,14 @@ export class CacheState {
       nextCursor: summary.nextCursor,
       heldUris: summary.heldUris,
       defect: summary.defect,
+      violation: summary.violation,
       subject,
       page,
       owner: scope === 'public' && this.sharesPublic ? undefined : identity,
       cursor,
       ttlMs,
       scope,
+      requestedAt: flight.at,
       receivedAt: at,
       expiresAt: at + ttlMs,
       invalidatedBy: invalidationInFlight(flight, summary.heldUris),

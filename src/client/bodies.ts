@@ -8,6 +8,7 @@ import type { Subject } from '../cache/keys';
 import { LIMITS } from '../cache/limits';
 import { isList, METHODS } from '../cache/methods';
 import { FailureError } from './connection';
+import { violationIn } from './result-check';
 
 interface Body {
   readonly subject: Subject;
@@ -29,7 +30,7 @@ export class BodyStore {
     });
   }
 
-  add(subject: Subject, result: JsonObject): PageSummary {
+  add(subject: Subject, result: JsonObject, hasHints: boolean): PageSummary {
     const { method } = subject;
     const { itemsField } = METHODS[method];
     if (itemsField !== undefined && !Array.isArray(result[itemsField])) {
@@ -49,6 +50,7 @@ export class BodyStore {
       itemCount: items.length,
       sent: sentHints(result),
       nextCursor: isCursor ? nextCursor : undefined,
+      violation: violationIn(method, result, items, hasHints),
       heldUris: method === 'resources/read' ? this.ids(body) : undefined,
       defect: isCursor
         ? undefined
@@ -63,6 +65,10 @@ export class BodyStore {
   /** Counts as a use, which keeps the body from eviction. */
   items(id: BodyId): readonly unknown[] | undefined {
     return this.bodies.get(id)?.items;
+  }
+
+  peekItems(id: BodyId): readonly unknown[] | undefined {
+    return this.bodies.peek(id)?.items;
   }
 
   ids(id: BodyId): readonly string[] | undefined {

@@ -82,6 +82,7 @@ export class CachingClient {
       subject: access.subject,
       source,
       isRefresh,
+      wasNotStored: source === 'server' && pages.some((page) => cache.entries.at(page)?.body !== page.body),
       fetchedPages: requests.map(({ page }) => page),
       rebuiltBy: isRebuilt ? requests[0]?.cause : undefined,
       staleForMs: source === 'stale' ? Math.max(0, now() - Math.min(...pages.map(staleSince))) : undefined,

@@ -36,6 +36,10 @@ export interface Connection {
   /** False before revision 2026-07-28, which brought discovery and cache hints. */
   readonly hasHints: boolean;
   readonly capabilities: Capabilities;
+  /** Its requests carry a credential. */
+  readonly isAuthenticated: boolean;
+  /** Takes this connection's credentials out of a text. */
+  readonly redact: (text: string) => string;
   /** Resolves to the result exactly as the server sent it, valid or not. */
   request(method: string, params: JsonObject, options?: RequestOptions): Promise<JsonObject>;
   /** Replaces the current subscription, with no gap and no notification counted twice. */
@@ -51,6 +55,8 @@ export type Log = (level: LogLevel, message: string) => void;
 export interface ConnectionEvents {
   readonly log: Log;
   onNotification(method: NotificationMethod, uri: string | undefined): void;
+  /** A notification broke the rules of `subscriptions/listen`. It still counts. */
+  onViolation(detail: string): void;
   /** The connection ended without our asking. */
   onLost(failure: Failure): void;
 }

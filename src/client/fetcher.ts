@@ -80,7 +80,7 @@ export class PageFetcher {
           requestParams(subject, cursor),
           options,
         );
-        const summary = this.bodies.add(subject, result);
+        const summary = this.bodies.add(subject, result, connection.hasHints);
         const { received } = this.journal.record({ type: 'response', requestSeq, summary, neededInput });
         return received === undefined ? { failure: CANCELLED } : { received };
       } catch (error) {

@@ -53,6 +53,8 @@ export interface LinkHost {
 export class Link {
   state: LinkState = { kind: 'disconnected' };
 
+  redact = (text: string): string => text;
+
   private attempt: { abort: AbortController; opened: Promise<Connection> } | undefined;
   private credential: string | undefined;
 
@@ -114,8 +116,18 @@ export class Link {
       const connection = await host.connector(identity, this.eventsUntil(signal), options);
       if (signal.aborted) await connection.close();
       signal.throwIfAborted();
-      const listener = new Listener(connection, (state, origin) => {
-        if (state !== undefined) host.journal.record({ type: 'stream', identity, state }, origin);
+      const { transport, protocolVersion, hasHints, isAuthenticated } = connection;
+      this.redact = connection.redact;
+      host.journal.record({
+        type: 'connection',
+        identity,
+        transport,
+        protocolVersion,
+        hasHints,
+        isAuthenticated,
+      });
+      const listener = new Listener(connection, (stream, origin) => {
+        if (stream !== undefined) host.journal.record({ type: 'stream', identity, ...stream }, origin);
         host.onChange();
       });
       this.enter({ kind: 'connected', connection, listener });
@@ -139,6 +151,7 @@ export class Link {
       onNotification: (method, uri) => {
         if (!closed.aborted) this.notify(method, uri, 'live');
       },
+      onViolation: (detail) => host.journal.record({ type: 'violation', detail }),
       onCredential: (digest) => {
         const changed = this.credential !== undefined && this.credential !== digest;
         this.credential = digest;

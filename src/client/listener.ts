@@ -1,7 +1,9 @@
 import pRetry from 'p-retry';
 import type { Origin, StreamEvent } from '../cache/events';
+import type { Subject } from '../cache/keys';
 import { LIMITS } from '../cache/limits';
 import { type Connection, failureOf, type ListenFilter } from './connection';
+import { subjectsOnlyIn } from './filters';
 
 export interface Listening {
   /** `none` means that the server advertises nothing to listen for. */
@@ -11,7 +13,10 @@ export interface Listening {
   readonly error?: string;
 }
 
-export type ListeningObserver = (stream: StreamEvent['state'] | undefined, origin: Origin) => void;
+export type ListeningObserver = (
+  stream: Omit<StreamEvent, 'type' | 'identity'> | undefined,
+  origin: Origin,
+) => void;
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 30_000;
@@ -64,7 +69,7 @@ export class Listener {
 
   stop(): void {
     this.stopped.abort();
-    this.observe('closed', 'live');
+    this.observe({ state: 'closed' }, 'live');
   }
 
   private remember(uri: string): boolean {
@@ -105,7 +110,7 @@ export class Listener {
     } catch (error) {
       const { kind, message } = failureOf(error);
       const status = { ...this.status, asked, error: message };
-      if (this.status.state === 'listening') this.report(status);
+      if (this.status.state === 'listening') this.report(status, kind === 'rpc' ? 'open' : undefined);
       // An answer is final, while an outage may pass.
       else if (kind === 'network' || (kind === 'timeout' && this.recovering)) this.dropped('live', status);
       else this.report({ ...status, state: 'refused' }, 'closed');
@@ -154,11 +159,24 @@ export class Listener {
 
   private report(status: Listening, stream?: StreamEvent['state'], origin: Origin = 'live'): void {
     if (this.stopped.signal.aborted) return;
+    const { acknowledged: before } = this.status;
     this.status = status;
-    this.observe(stream, origin);
+    const { state, asked, acknowledged, error } = status;
+    const missing = state === 'reconnecting' ? [] : subjectsOnlyIn(asked, acknowledged);
+    const refusal = missing.length > 0 ? describeRefusal(missing, error) : undefined;
+    const changes = {
+      gained: subjectsOnlyIn(acknowledged, before),
+      lost: subjectsOnlyIn(before, acknowledged),
+    };
+    this.observe(stream && { state: stream, refusal, ...changes }, origin);
   }
 }
 
 function isEmpty({ resourceSubscriptions = [], ...lists }: ListenFilter): boolean {
   return resourceSubscriptions.length === 0 && !Object.values(lists).includes(true);
+}
+
+function describeRefusal(missing: readonly Subject[], error: string | undefined): string {
+  const methods = [...new Set(missing.map(({ method }) => method))].join(', ');
+  return `The server advertises notifications for ${methods}, and did not acknowledge them. ${error ?? ''}`.trim();
 }

@@ -138,6 +138,10 @@ export class Session {
     ]);
   }
 
+  /** Takes the credentials of all identities out of a text. */
+  readonly redact = (text: string): string =>
+    [...this.links.values()].reduce((rest, link) => link.redact(rest), text);
+
   /** A client with an empty cache of its own, over the same connections. */
   scratchClient(): CachingClient {
     return new CachingClient(new Journal(this.journal.now, false), this.upstream);
@@ -246,7 +250,7 @@ function isMissingTemplates({ method }: Subject, { code }: Failure, subjectCount
   return subjectCount > 1 && method === 'resources/templates/list' && code === METHOD_NOT_FOUND;
 }
 
-function advertised({ hasHints, capabilities }: Connection): Subject[] {
+export function advertised({ hasHints, capabilities }: Connection): Subject[] {
   const offered: [Method, unknown][] = [
     ['server/discover', hasHints],
     ['tools/list', capabilities.tools],

@@ -36,7 +36,12 @@ export function fingerprint({ endpoint, source, unsupportedField }: ServerDefini
       : { ...endpoint, headers: Object.entries(endpoint.headers).sort() },
   );
   const dependsOnFolder = endpoint.transport === 'stdio' || text.includes('${workspace');
-  return JSON.stringify([text, dependsOnFolder ? source.folder : undefined, unsupportedField]);
+  return JSON.stringify([
+    text,
+    dependsOnFolder ? source.folder : undefined,
+    text.includes('$') && source.dialect,
+    unsupportedField,
+  ]);
 }
 
 export function serverRow({ name, source, endpoint }: ServerDefinition): ServerRow {

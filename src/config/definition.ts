@@ -14,6 +14,8 @@ export interface HttpEndpoint {
   readonly transport: 'http' | 'sse';
   readonly url: string;
   readonly headers: Overrides;
+  /** Headers that a file names by environment variable, written as `${env:NAME}`. */
+  readonly envHeaders?: Overrides;
 }
 
 export type Endpoint = StdioEndpoint | HttpEndpoint;
@@ -29,6 +31,9 @@ export interface InputDefinition {
   readonly args?: unknown;
 }
 
+/** How a host writes variables. */
+export type Dialect = 'vscode' | 'cursor' | 'braces' | 'shell' | 'literal';
+
 /** Where definitions come from. */
 export interface ConfigSource {
   /** The file's path, or the name of a setting. */
@@ -38,7 +43,15 @@ export interface ConfigSource {
   readonly file?: string;
   /** What `${workspaceFolder}` and relative paths refer to. */
   readonly folder?: string;
+  readonly dialect?: Dialect;
+  /** The file holds other settings too, so servers must stand under a known key. */
+  readonly sharesFile?: boolean;
+  readonly untypedUrl?: 'sse';
+  /** The open folders, whose own sections of a home file apply. */
+  readonly projects?: readonly string[];
 }
+
+export type FileSource = ConfigSource & { readonly file: string };
 
 /** A server as its config file describes it, with no variable resolved. */
 export interface ServerDefinition {

@@ -1,4 +1,5 @@
 import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import * as toml from 'smol-toml';
 
 /** A config file's data, with the positions that messages need. */
 export interface ConfigDocument {
@@ -31,6 +32,31 @@ export function parseJsonc(text: string): ConfigDocument {
       );
     },
   };
+}
+
+/** A syntax error in TOML loses the whole file, because its parser does not recover. */
+export function parseToml(text: string): ConfigDocument {
+  const membersAt: ConfigDocument['membersAt'] = ([key]) => {
+    const lineAt = lineFinder(text);
+    const tables = [...text.matchAll(/^[ \t]*\[\s*(\w+)\.(?:"([^"]*)"|'([^']*)'|([\w-]+))/gm)].filter(
+      ([, table]) => table === key,
+    );
+    return new Map(
+      tables
+        .reverse()
+        .map((match) => [
+          match[2] ?? match[3] ?? match[4] ?? '',
+          { line: lineAt(match.index), isDamaged: false },
+        ]),
+    );
+  };
+  try {
+    return { value: toml.parse(text), membersAt };
+  } catch (error) {
+    // The rest of the message quotes the file, and so perhaps a credential.
+    const { line, message } = error as toml.TomlError;
+    return { value: undefined, membersAt, error: { line, message: `${message.split('\n')[0]}.` } };
+  }
 }
 
 function memberValue(parent: Node | undefined, key: string): Node | undefined {

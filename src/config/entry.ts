@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import type { Endpoint, IdentityOverlay, InputDefinition } from './definition';
+import type { Endpoint, IdentityOverlay, InputDefinition, Overrides } from './definition';
 
 const scalar = z.pipe(
   z.union([z.string(), z.number(), z.boolean()], 'must be text'),
@@ -17,12 +17,20 @@ const entrySchema = z.looseObject(
     envFile: text,
     cwd: text,
     url: text,
+    serverUrl: text,
+    httpUrl: text,
     headers: overrides,
+    http_headers: overrides,
+    env_http_headers: overrides,
+    bearer_token_env_var: text,
     oauth: z.catch(z.optional(z.object({ clientId: text })), undefined),
     dev: z.optional(z.object({ watch: z.optional(z.union([z.string(), z.array(z.string())])) })),
   },
   'must be an object',
 );
+
+/** Zed once put the arguments inside the command, and such files are still about. */
+const nestedCommandSchema = z.object({ command: z.looseObject({ path: z.string() }) });
 
 const inputSchema = z.object({
   id: z.string(),
@@ -39,6 +47,7 @@ const overlaySchema = z.object({ headers: overrides, env: overrides }, 'must be 
 
 const TRANSPORTS: Readonly<Record<string, Endpoint['transport']>> = {
   stdio: 'stdio',
+  local: 'stdio',
   http: 'http',
   streamablehttp: 'http',
   sse: 'sse',
@@ -56,14 +65,21 @@ export interface ParsedEntry {
 }
 
 /** @throws An error that says what is wrong with the entry. */
-export function parseEntry(value: unknown): ParsedEntry {
-  const entry = validate(entrySchema, value);
+export function parseEntry(value: unknown, untypedUrl: 'http' | 'sse' = 'http'): ParsedEntry {
+  const nested = nestedCommandSchema.safeParse(value).data?.command;
+  const entry = validate(entrySchema, nested ? { ...nested, command: nested.path } : value);
   return {
-    endpoint: endpointOf(entry),
+    endpoint: endpointOf(entry, untypedUrl),
     watch: [entry.dev?.watch ?? []].flat(),
     oauthClientId: entry.oauth?.clientId,
     unsupportedField: UNSUPPORTED_FIELDS.find((field) => entry[field]),
   };
+}
+
+/** Switched off by the user, or provided by one of Zed's extensions, which only Zed can start. */
+export function isSwitchedOff(value: unknown): boolean {
+  const { disabled, enabled, settings, command, url } = Object(value) as Record<string, unknown>;
+  return disabled === true || enabled === false || (settings !== undefined && !command && !url);
 }
 
 export function parseOverlay(value: unknown): IdentityOverlay {
@@ -75,18 +91,23 @@ export function parseInputs(value: unknown): InputDefinition[] {
   return (Array.isArray(value) ? value : []).flatMap((input) => inputSchema.safeParse(input).data ?? []);
 }
 
-function endpointOf(entry: z.infer<typeof entrySchema>): Endpoint {
-  const { command, args = [], env = {}, envFile, cwd, url, headers = {} } = entry;
+function endpointOf(entry: z.infer<typeof entrySchema>, untypedUrl: string): Endpoint {
+  const { command, args = [], env = {}, envFile, cwd, url = entry.httpUrl ?? entry.serverUrl } = entry;
   if (!command && !url) throw new Error('it has neither "command" nor "url"');
   const type =
-    entry.type ?? (typeof entry.transport === 'string' ? entry.transport : command ? 'stdio' : 'http');
+    entry.type ?? (typeof entry.transport === 'string' ? entry.transport : command ? 'stdio' : untypedUrl);
   const spelling = type.toLowerCase().replace(/[-_]/g, '');
   const transport = Object.hasOwn(TRANSPORTS, spelling) ? TRANSPORTS[spelling] : undefined;
   if (transport === undefined) throw new Error(`its type "${type}" is not stdio, http or sse`);
 
   if (transport !== 'stdio') {
     if (!url) throw new Error(`its type is ${type}, but it has no "url"`);
-    return { transport, url, headers };
+    return {
+      transport,
+      url,
+      headers: entry.headers ?? entry.http_headers ?? {},
+      envHeaders: envHeadersOf(entry),
+    };
   }
   if (!command) throw new Error('its type is stdio, but it has no "command"');
   if (COMMAND_LINE.test(command)) {
@@ -95,6 +116,18 @@ function endpointOf(entry: z.infer<typeof entrySchema>): Endpoint {
     );
   }
   return { transport, command, args, env, envFile, cwd };
+}
+
+function envHeadersOf({
+  env_http_headers: named = {},
+  bearer_token_env_var: bearer,
+}: z.infer<typeof entrySchema>): Overrides | undefined {
+  const headers = Object.entries(named).map(([header, variable]): [string, string] => [
+    header,
+    `\${env:${variable}}`,
+  ]);
+  if (bearer) headers.push(['Authorization', `Bearer \${env:${bearer}}`]);
+  return headers.length > 0 ? Object.fromEntries(headers) : undefined;
 }
 
 function validate<T>(schema: z.ZodMiniType<T>, value: unknown): T {

@@ -1,7 +1,15 @@
 import { readFile } from 'node:fs/promises';
 import path from 'node:path';
 import { parseEnv } from 'node:util';
-import type { HttpEndpoint, IdentityOverlay, Overrides, ServerDefinition, StdioEndpoint } from './definition';
+import type {
+  Dialect,
+  HttpEndpoint,
+  IdentityOverlay,
+  Overrides,
+  ServerDefinition,
+  StdioEndpoint,
+} from './definition';
+import { utf8 } from './parse';
 import { Redactor, secretsIn } from './secrets';
 import { expand, type VariableContext } from './variables';
 
@@ -12,7 +20,8 @@ export type HttpLaunch = HttpEndpoint & { readonly headers: Readonly<Record<stri
 /** An endpoint with every variable resolved. It holds credentials, so it is never shown or stored. */
 export type Launch = (StdioLaunch | HttpLaunch) & { readonly redactor: Redactor };
 
-type Expand = (text: string) => Promise<string>;
+/** Without a dialect, it uses that of the definition's file. */
+type Expand = (text: string, dialect?: Dialect) => Promise<string>;
 
 /** Resolves a definition the way VS Code does when it starts a server. */
 export async function resolveLaunch(
@@ -20,7 +29,7 @@ export async function resolveLaunch(
   overlay: IdentityOverlay,
   context: VariableContext,
 ): Promise<Launch> {
-  const { name, endpoint, unsupportedField } = definition;
+  const { name, endpoint, source, unsupportedField } = definition;
   if (unsupportedField !== undefined) {
     throw new Error(
       `"${name}" sets "${unsupportedField}", which the inspector cannot honour. Remove it to connect.`,
@@ -28,8 +37,8 @@ export async function resolveLaunch(
   }
   const redactor = new Redactor();
   const answers = new Map<string, string>();
-  const expandText: Expand = (text) =>
-    expand(text, definition, {
+  const expandText: Expand = (text, dialect = source.dialect ?? 'vscode') =>
+    expand(text, dialect, definition, {
       ...context,
       input: async (input) => {
         const answer = answers.get(input.id) ?? (await context.input(input));
@@ -40,9 +49,11 @@ export async function resolveLaunch(
     });
   const launch =
     endpoint.transport === 'stdio'
-      ? await resolveStdio(endpoint, overlay, definition.source.folder ?? context.home, context, expandText)
+      ? await resolveStdio(endpoint, overlay, source.folder ?? context.home, context, expandText)
       : await resolveHttp(endpoint, overlay, expandText);
   redactor.add(...secretsIn(launch));
+  // A server inherits our environment, and may print a credential from it.
+  if (launch.transport === 'stdio') redactor.add(...secretsIn({ ...launch, env: context.env as Overrides }));
   return { ...launch, redactor };
 }
 
@@ -53,7 +64,8 @@ async function resolveStdio(
   { home, env: inherited }: VariableContext,
   expandText: Expand,
 ): Promise<StdioLaunch> {
-  const expandPath: Expand = (text) => expandText(text.replace(/^~(?=$|[\\/])/, () => home));
+  const expandPath = async (text: string): Promise<string> =>
+    /^~($|[\\/])/.test(text) ? home + (await expandText(text.slice(1))) : expandText(text);
   const command = await expandPath(endpoint.command);
   const args: string[] = [];
   for (const arg of endpoint.args) args.push(await expandPath(arg));
@@ -62,7 +74,7 @@ async function resolveStdio(
   const fromFile = endpoint.envFile
     ? await readEnvFile(path.resolve(base, await expandPath(endpoint.envFile)))
     : {};
-  const env = { ...fromFile, ...(await expandValues({ ...endpoint.env, ...overlay.env }, expandText)) };
+  const env = { ...fromFile, ...(await layer(endpoint.env, overlay.env ?? {}, expandText)) };
   for (const [variable, value] of Object.entries(env)) {
     if (variable.toUpperCase() === 'PATH' && value !== null && inherited.PATH) {
       env[variable] = inherited.PATH + path.delimiter + value;
@@ -80,10 +92,19 @@ async function resolveHttp(
   if (!/^(https?|unix|pipe):\/\//i.test(url) || !URL.canParse(url)) {
     throw new Error('The "url" is not a valid address. It should begin with http:// or https://.');
   }
-  const merged = [...Object.entries(endpoint.headers), ...Object.entries(overlay.headers ?? {})];
-  const byLowerName = Object.fromEntries(merged.map(([header, value]) => [header.toLowerCase(), value]));
+  const lowered = (...all: (Overrides | undefined)[]): Overrides =>
+    Object.fromEntries(
+      all
+        .flatMap((headers) => Object.entries(headers ?? {}))
+        .map(([header, value]) => [header.toLowerCase(), value]),
+    );
+  const merged = await layer(
+    lowered(endpoint.headers),
+    lowered(endpoint.envHeaders, overlay.headers),
+    expandText,
+  );
   const headers: Record<string, string> = {};
-  for (const [header, value] of Object.entries(await expandValues(byLowerName, expandText))) {
+  for (const [header, value] of Object.entries(merged)) {
     if (value === null) continue;
     // Left to `fetch`, this check would quote the value in its error.
     if (/[^\t\x20-\x7e\x80-\xff]/.test(value.trim())) {
@@ -96,21 +117,30 @@ async function resolveHttp(
   return { transport: endpoint.transport, url, headers };
 }
 
-/** One at a time, since each may ask the user. */
-async function expandValues(values: Overrides, expandText: Expand): Promise<Record<string, string | null>> {
+/** What is laid over a definition is in our own dialect. Values go one at a time, since each may ask the user. */
+async function layer(
+  own: Overrides,
+  over: Overrides,
+  expandText: Expand,
+): Promise<Record<string, string | null>> {
   const expanded: [string, string | null][] = [];
-  for (const [name, value] of Object.entries(values))
-    expanded.push([name, value && (await expandText(value))]);
+  for (const [name, value] of Object.entries({ ...own, ...over })) {
+    expanded.push([
+      name,
+      value && (await expandText(value, Object.hasOwn(over, name) ? 'vscode' : undefined)),
+    ]);
+  }
   return Object.fromEntries(expanded);
 }
 
 async function readEnvFile(file: string): Promise<Overrides> {
   try {
-    return parseEnv(new TextDecoder().decode(await readFile(file))) as Overrides;
+    return parseEnv(utf8.decode(await readFile(file))) as Overrides;
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
-    throw new Error(`Cannot read the envFile ${file} (${code}). Create it, or remove "envFile".`, {
-      cause: error,
-    });
+    throw new Error(
+      `Cannot read the envFile ${file} (${code}). Save it there as UTF-8, or remove "envFile".`,
+      { cause: error },
+    );
   }
 }

@@ -12,7 +12,9 @@ function isSecretName(name: string): boolean {
 
 /** The headers or environment variables that carry a credential, judging by their names. */
 export function credentialNames(endpoint: Endpoint): string[] {
-  return Object.keys(endpoint.transport === 'stdio' ? endpoint.env : endpoint.headers).filter(isSecretName);
+  return Object.keys(
+    endpoint.transport === 'stdio' ? endpoint.env : { ...endpoint.headers, ...endpoint.envHeaders },
+  ).filter(isSecretName);
 }
 
 /** The values in a resolved endpoint that are credentials, judging by their names. */

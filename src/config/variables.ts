@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { InputDefinition, ServerDefinition } from './definition';
+import type { Dialect, InputDefinition, ServerDefinition } from './definition';
 
 /** What variables are resolved against. The editor knows more of them than a command line does. */
 export interface VariableContext {
@@ -10,7 +10,25 @@ export interface VariableContext {
   editorVariable?(name: string, argument: string | undefined): Promise<string | undefined>;
 }
 
-const VARIABLE = /\$\{([^{}:]+)(?::([^{}]*))?\}/g;
+interface Syntax {
+  /** Its first or second group is what stands for the variable. */
+  readonly pattern?: RegExp;
+  /** `${env:NAME}`, `${workspaceFolder}` and the rest of VS Code's. */
+  readonly hasNamed?: boolean;
+  /** `${NAME}` and `${NAME:-default}`, from the environment. */
+  readonly hasBare?: boolean;
+}
+
+const BRACES = /\$\{([^{}]+)\}/g;
+
+const SYNTAXES: Readonly<Record<Dialect, Syntax>> = {
+  literal: {},
+  vscode: { pattern: BRACES, hasNamed: true },
+  braces: { pattern: BRACES, hasBare: true },
+  cursor: { pattern: BRACES, hasNamed: true, hasBare: true },
+  // PowerShell's `$env:NAME` is for the shell that the server starts, and stays as it is.
+  shell: { pattern: /\$\{([^{}]+)\}|\$(?!env:)([A-Za-z_]\w*)/g, hasBare: true },
+};
 
 export function inputsUsedIn(value: unknown): string[] {
   const variables = [...JSON.stringify(value ?? null).matchAll(/\$\{input:([^{}"]*)\}/g)];
@@ -20,32 +38,48 @@ export function inputsUsedIn(value: unknown): string[] {
 /** A value is inserted as it is: a `${…}` inside it is not a variable. */
 export async function expand(
   text: string,
+  dialect: Dialect,
   definition: ServerDefinition,
   context: VariableContext,
 ): Promise<string> {
+  const { pattern, hasNamed, hasBare } = SYNTAXES[dialect];
+  if (pattern === undefined) return text;
   const values: string[] = [];
-  for (const [variable, name = '', argument] of text.matchAll(VARIABLE)) {
-    const value = await lookUp(name, argument, definition, context);
+  for (const [variable, braced, bare = ''] of text.matchAll(pattern)) {
+    const [name = '', argument] = (braced ?? bare).split(/:(.*)/s);
+    const value =
+      (hasNamed ? await named(name, argument, definition, context) : undefined) ??
+      (hasBare ? fromShell(name, argument, context) : undefined);
     if (value === undefined) {
-      const advice = name === 'env' ? 'Set that environment variable' : 'Replace it with a value';
+      const advice =
+        name === 'env' || (hasBare && argument === undefined)
+          ? 'Set that environment variable'
+          : 'Replace it with a value';
       throw new Error(
         `Cannot resolve ${variable} for "${definition.name}". ${advice}, or edit ${definition.source.label}.`,
       );
     }
     values.push(value);
   }
-  return text.replace(VARIABLE, () => values.shift() ?? '');
+  return text.replace(pattern, () => values.shift() ?? '');
 }
 
-async function lookUp(
+function fromEnv(name: string, { env }: VariableContext): string | undefined {
+  return Object.hasOwn(env, name) ? env[name] : undefined;
+}
+
+function fromShell(name: string, argument: string | undefined, context: VariableContext): string | undefined {
+  if (argument === undefined) return fromEnv(name, context);
+  return argument.startsWith('-') ? fromEnv(name, context) || argument.slice(1) : undefined;
+}
+
+async function named(
   name: string,
   argument: string | undefined,
   { source, inputs }: ServerDefinition,
   context: VariableContext,
 ): Promise<string | undefined> {
-  if (name === 'env' && argument !== undefined) {
-    return Object.hasOwn(context.env, argument) ? context.env[argument] : undefined;
-  }
+  if (name === 'env' && argument !== undefined) return fromEnv(argument, context);
   if (name === 'input') {
     const input = inputs.find(({ id }) => id === argument);
     return input && context.input(input);

@@ -3,6 +3,7 @@ import { CANCELLED, type Connection, FailureError } from '../client/connection';
 import type { LinkEvents } from '../client/link';
 import { digest } from '../config/digest';
 import type { HttpLaunch, Launch, StdioLaunch } from '../config/launch';
+import { secretsIn } from '../config/secrets';
 import { httpStatusOf } from './failures';
 import { createHttpChannel } from './http';
 import { signedIn, type Vault } from './oauth';
@@ -46,9 +47,12 @@ export async function connect(
     ? await signedIn(settings.vault, launch.redactor, onToken)
     : void onToken();
 
+  const isAuthenticated =
+    launch.transport !== 'stdio' && (authProvider !== undefined || secretsIn(launch).length > 0);
+
   const attempt: Attempt = async (channel, probeTimeoutMs) => {
     if (signal.aborted) throw new FailureError(CANCELLED);
-    const connection = new SdkConnection(channel, events, { timeoutMs, redact });
+    const connection = new SdkConnection(channel, events, { timeoutMs, redact, isAuthenticated });
     // An SSE stream that never names its endpoint has no timeout of its own.
     const limit = channel.kind === 'sse' ? AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]) : signal;
     try {

@@ -29,6 +29,7 @@ import {
 import { httpStatusOf, isBadMessage, isTooLarge, toFailure, TOO_LARGE } from './failures';
 import type { GetStream } from './http';
 import { LegacySubscriber } from './legacy-subscriber';
+import { ACKNOWLEDGED, ListenRules } from './listen-rules';
 import { StreamSubscriber, type Subscriber } from './stream-subscriber';
 import { UnansweredError, Wire } from './wire';
 
@@ -41,6 +42,7 @@ export interface Channel {
 
 export interface ConnectionSettings {
   readonly timeoutMs: number;
+  readonly isAuthenticated: boolean;
   readonly redact: (text: string) => string;
 }
 
@@ -59,9 +61,13 @@ export class SdkConnection implements Connection {
   protocolVersion = '';
   hasHints = false;
   capabilities: Capabilities = {};
+  readonly isAuthenticated: boolean;
+  readonly redact: (text: string) => string;
   readonly wire: Wire;
 
   private readonly client = new Client({ name, version });
+  private readonly listenRules = new ListenRules();
+  private readonly violations = new Set<string>();
   private subscriber: Subscriber | undefined;
   private transportError: Error | undefined;
   private wasClosedByUs = false;
@@ -73,6 +79,8 @@ export class SdkConnection implements Connection {
     private readonly settings: ConnectionSettings,
   ) {
     this.transport = channel.kind;
+    this.isAuthenticated = settings.isAuthenticated;
+    this.redact = settings.redact;
     this.wire = new Wire(channel.transport);
     this.wire.onNotification = (notification): void => this.receive(notification);
     this.client.onerror = (error): void => this.noteError(error);
@@ -93,7 +101,7 @@ export class SdkConnection implements Connection {
     this.capabilities = client.getServerCapabilities() ?? {};
     const listenTimeout = Math.min(timeoutMs, LONGEST_ACKNOWLEDGEMENT_MS);
     this.subscriber = this.hasHints
-      ? new StreamSubscriber(client, wire, listenTimeout)
+      ? new StreamSubscriber(client, wire, this.listenRules, listenTimeout)
       : new LegacySubscriber(client, channel.getStream, listenTimeout);
     client.onclose = (): void => {
       this.lose(
@@ -197,11 +205,18 @@ export class SdkConnection implements Connection {
   }
 
   private receive({ method, params }: JSONRPCNotification): void {
+    const subscriptionId = params?._meta?.[SUBSCRIPTION_ID_META_KEY];
+    if (method === ACKNOWLEDGED) this.listenRules.acknowledge(subscriptionId);
     if (!isNotificationMethod(method)) return;
+    const violation = this.hasHints ? this.listenRules.violationBy(method, subscriptionId) : undefined;
+    if (violation !== undefined && !this.violations.has(violation)) {
+      this.violations.add(violation);
+      this.events.onViolation(violation);
+    }
     const uri = method === RESOURCE_UPDATED && typeof params?.uri === 'string' ? params.uri : undefined;
     if (method === RESOURCE_UPDATED && uri === undefined) return;
     const deliver = (): void => this.events.onNotification(method, uri);
     if (this.subscriber === undefined) deliver();
-    else this.subscriber.route(params?._meta?.[SUBSCRIPTION_ID_META_KEY], uri ?? method, deliver);
+    else this.subscriber.route(subscriptionId, uri ?? method, deliver);
   }
 }

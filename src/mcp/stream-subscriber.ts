@@ -1,5 +1,6 @@
 import type { Client, McpSubscription } from '@modelcontextprotocol/client';
 import type { ListenFilter, Subscription } from '../client/connection';
+import type { ListenRules } from './listen-rules';
 import { Overlap } from './overlap';
 import type { Wire } from './wire';
 
@@ -29,6 +30,7 @@ export class StreamSubscriber implements Subscriber {
   constructor(
     private readonly client: Client,
     private readonly wire: Wire,
+    private readonly rules: ListenRules,
     private readonly timeout: number,
   ) {}
 
@@ -39,6 +41,7 @@ export class StreamSubscriber implements Subscriber {
     try {
       const opening = this.client.listen(filter, { timeout: this.timeout });
       const id = this.wire.lastRequestId;
+      this.rules.ask(id, filter);
       const handle = await opening;
       handover.retiring = this.current;
       this.current = { id, handle };

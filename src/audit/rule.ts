@@ -1,0 +1,90 @@
+import type { Entry, Millis } from '../cache/entry';
+import type { Subject } from '../cache/keys';
+import { isList } from '../cache/methods';
+import type { Snapshot } from '../cache/snapshot';
+import type { Evidence, SubjectEvidence } from './evidence';
+
+export type Severity = 'error' | 'warning' | 'info';
+
+/** One place where a rule is broken. */
+export interface Hit {
+  readonly message: string;
+  readonly subject?: Subject;
+  readonly page?: number;
+  /** Where the evidence is weaker than the rule's own severity needs. */
+  readonly severity?: Severity;
+}
+
+export interface Rule {
+  readonly id: string;
+  readonly severity: Severity;
+  /** When it is raised. */
+  readonly when: string;
+  /** A page of the specification, with an anchor. */
+  readonly spec: string;
+  /** What real clients do about it. */
+  readonly clients: string;
+  readonly fix: string;
+  /** Hints that put it right, for a snippet. */
+  readonly hints?: { readonly ttlMs: number; readonly cacheScope: 'public' | 'private' };
+  /** Why the evidence cannot settle this rule, if it cannot. */
+  readonly unchecked?: (evidence: Evidence) => string | undefined;
+  readonly checkSubject?: (about: SubjectEvidence, evidence: Evidence, now: Millis) => Hit[];
+  readonly checkServer?: (evidence: Evidence, now: Millis) => Hit[];
+}
+
+export const SAFE_HINTS = { ttlMs: 300_000, cacheScope: 'private' } as const;
+/** How long after a change its notification may still come. */
+export const NOTIFICATION_GRACE_MS = 2_000;
+/** A notification this soon after a walk may be the walk's own doing. */
+export const ECHO_MS = 400;
+
+const NAMES_SHOWN = 5;
+
+export function needsHints({ connection }: Evidence): string | undefined {
+  return connection?.hasHints === false ? 'The server speaks a revision from before cache hints.' : undefined;
+}
+
+export function needsListening({ coverage }: Evidence): string | undefined {
+  return coverage.isListening ? undefined : 'The server offers no notifications to listen to.';
+}
+
+export function needsPages({ subjects }: Evidence): string | undefined {
+  const isPaged = ({ latest }: SubjectEvidence): boolean =>
+    [...latest.values()].some(({ nextCursor }) => nextCursor !== undefined);
+  return [...subjects.values()].some(isPaged) ? undefined : 'No list has a second page.';
+}
+
+/** A check of each response by itself. `flaw` completes a sentence that begins with the page's name. */
+export function eachPage(
+  flaw: (page: Entry) => string | false | undefined,
+): NonNullable<Rule['checkSubject']> {
+  return (about) =>
+    [...new Set([...about.latest.values(), ...allSnapshots(about).flatMap(({ pages }) => pages)])].flatMap(
+      (entry) => {
+        const found = flaw(entry);
+        return found
+          ? { subject: entry.subject, page: entry.page, message: `${placeOf(entry)} ${found}.` }
+          : [];
+      },
+    );
+}
+
+export function allSnapshots({ snapshots }: SubjectEvidence): Snapshot[] {
+  return [...snapshots.values()].flat();
+}
+
+export function placeOf({ subject: { method, uri }, page }: { subject: Subject; page?: number }): string {
+  if (uri !== undefined) return `${method} of ${quote(uri)}`;
+  return page !== undefined && isList(method) ? `${method} page ${page}` : method;
+}
+
+export function quote(value: unknown): string {
+  const text = typeof value === 'number' ? String(value) : JSON.stringify(value);
+  return text.length > 200 ? `${text.slice(0, 200)}…` : text;
+}
+
+export function nameSome(ids: readonly string[]): string {
+  const more = ids.length > NAMES_SHOWN ? ` and ${ids.length - NAMES_SHOWN} more` : '';
+  return ids.slice(0, NAMES_SHOWN).map(quote).join(', ') + more;
+}

@@ -1,0 +1,207 @@
+import { itemId } from '../../cache/content';
+import type { Millis } from '../../cache/entry';
+import { differingField, itemsIn, type Step, stepsOf } from '../differences';
+import type { Evidence, SubjectEvidence } from '../evidence';
+import {
+  allSnapshots,
+  ECHO_MS,
+  nameSome,
+  needsListening,
+  NOTIFICATION_GRACE_MS,
+  placeOf,
+  quote,
+  type Rule,
+  SAFE_HINTS,
+} from '../rule';
+
+const NOTIFYING = 'server/utilities/caching#interaction-with-notifications';
+const IN_A_ROW = 3;
+/** A fetch this soon after a notification shows what the notification was about. */
+const PROMPT_FETCH_MS = 1_000;
+const QUIET_MS = 2 * ECHO_MS;
+
+function allSteps({ snapshots }: SubjectEvidence, evidence: Evidence): Step[] {
+  return [...snapshots.values()].flatMap((series) => stepsOf(series, evidence));
+}
+
+function wasNotified({ notifications }: SubjectEvidence, from: Millis, to: Millis): boolean {
+  return notifications.some(({ at }) => at >= from && at <= to);
+}
+
+function isWithinTtl({ before, after }: Step): boolean {
+  return before.pages.every(({ receivedAt, ttlMs }) => ttlMs > 0 && after.to < receivedAt + ttlMs);
+}
+
+/** The steps, if every one of them is a change that neither a notification nor an expiry accounts for. */
+function volatileSteps(about: SubjectEvidence, evidence: Evidence): Step[] {
+  const steps = allSteps(about, evidence);
+  const isUnexplained = (step: Step): boolean =>
+    step.before.pages.every(({ ttlMs }) => ttlMs > 0) &&
+    (isWithinTtl(step) || step.after.to - step.before.from < PROMPT_FETCH_MS) &&
+    !wasNotified(about, step.before.from, step.after.to + ECHO_MS) &&
+    step.change()?.kind === 'changed';
+  return steps.length >= IN_A_ROW && steps.every(isUnexplained) ? steps : [];
+}
+
+/** Changes that a listening client was not told of. The verdict waits for the grace period. */
+export function unannouncedSteps(about: SubjectEvidence, evidence: Evidence): Step[] {
+  if (volatileSteps(about, evidence).length > 0) return [];
+  return allSteps(about, evidence).filter(
+    (step) =>
+      isWithinTtl(step) &&
+      evidence.coverage.watchedSince(step.after.identity, about.subject) <= step.before.from &&
+      !wasNotified(about, step.before.from, step.after.to + NOTIFICATION_GRACE_MS) &&
+      step.change()?.kind === 'changed',
+  );
+}
+
+function describeChange({ before, after, change }: Step, evidence: Evidence): string {
+  const { added = [], removed = [], modified: [id] = [] } = change() ?? {};
+  if (id === undefined)
+    return added.length > 0 ? `it gained ${nameSome(added)}` : `it lost ${nameSome(removed)}`;
+  const [old, current] = [before, after].map(({ pages, subject }) =>
+    itemsIn(pages, evidence)?.find((item) => itemId(subject.method, item) === id),
+  );
+  return `the field ${quote(differingField(old, current) ?? '')} of ${quote(id)} differed`;
+}
+
+/** Every walk was followed by a notification, and none came in a quiet spell between the walks. */
+function echoes(about: SubjectEvidence, now: Millis): boolean {
+  const walks = allSnapshots(about).sort((a, b) => a.from - b.from);
+  const heard = about.notifications.filter(({ at }) => at >= (walks[0]?.from ?? Infinity));
+  const settled = walks.filter(({ to }) => to + ECHO_MS <= now);
+  return (
+    heard.length >= IN_A_ROW &&
+    settled.length >= IN_A_ROW &&
+    settled.every(({ from, to }) => wasNotified(about, from, to + ECHO_MS)) &&
+    heard.every(({ at }) => walks.some(({ from, to }) => at >= from && at <= to + ECHO_MS)) &&
+    settled.some(
+      ({ to }, index) =>
+        index > 0 && (settled[index]?.from ?? to) - (settled[index - 1]?.to ?? to) >= QUIET_MS,
+    )
+  );
+}
+
+/** Between two fetches far apart, the content may have changed and changed back, so those count as one. */
+function idleNotifications({ notifications }: SubjectEvidence, steps: readonly Step[]): number {
+  return steps.reduce((sum, { before, after }) => {
+    const between = notifications.filter(
+      ({ identity, at }) => identity === after.identity && at > before.to && at <= after.from,
+    );
+    return (
+      sum +
+      Math.max(
+        between.filter(({ at }) => after.from - at < PROMPT_FETCH_MS).length,
+        Math.min(between.length, 1),
+      )
+    );
+  }, 0);
+}
+
+export const CHANGE_RULES: readonly Rule[] = [
+  {
+    id: 'order-unstable',
+    severity: 'warning',
+    when: 'The same tools come in another order, or with their schema keys reordered.',
+    spec: 'server/tools#capabilities',
+    clients: "Hosts put the tool list into the prompt, so each new order misses the model's prompt cache.",
+    fix: 'Sort the tools by name, and build each schema in a fixed order.',
+    checkSubject: (about, evidence) =>
+      about.subject.method === 'tools/list' &&
+      allSteps(about, evidence).some(
+        ({ before, after, change }) =>
+          !wasNotified(about, before.from, after.to + ECHO_MS) && change()?.kind === 'moved',
+      )
+        ? [
+            {
+              subject: about.subject,
+              message: 'tools/list gave the same tools twice, with the tools or their keys in another order.',
+            },
+          ]
+        : [],
+  },
+  {
+    id: 'content-volatile',
+    severity: 'warning',
+    when: 'A result with a positive TTL differs on every fetch.',
+    spec: 'server/utilities/caching#time-to-live-ttl-field',
+    clients: 'Each client keeps a different copy for the whole TTL, and sees a change at every refetch.',
+    fix: "Move timestamps and request ids to the result's _meta, or send ttlMs 0 if the content really is live.",
+    hints: { ...SAFE_HINTS, ttlMs: 0 },
+    checkSubject: (about, evidence) => {
+      const steps = volatileSteps(about, evidence);
+      return steps.slice(-1).map((step) => ({
+        subject: about.subject,
+        message: `${placeOf(about)} differed in each of ${steps.length} refetches: ${describeChange(step, evidence)}.`,
+      }));
+    },
+  },
+  {
+    id: 'silent-change',
+    severity: 'warning',
+    when: 'A result changed within its TTL, on an acknowledged stream, and no notification came by 2 s later.',
+    spec: NOTIFYING,
+    clients:
+      'Clients that listen trust the silence, and serve the old result until its TTL ends. VS Code keeps tools with no expiry.',
+    fix: 'Notify after every change, on every replica, or stop advertising the notification.',
+    unchecked: needsListening,
+    checkSubject: (about, evidence, now) =>
+      unannouncedSteps(about, evidence)
+        .filter(({ after }) => after.to + NOTIFICATION_GRACE_MS <= now)
+        .slice(-1)
+        .map((step) => ({
+          subject: about.subject,
+          message: `${placeOf(about)} changed within its TTL with no notification: ${describeChange(step, evidence)}.`,
+        })),
+  },
+  {
+    id: 'notification-noop',
+    severity: 'warning',
+    when: 'Three notifications in a row came with nothing changed. Resources and templates count together.',
+    spec: NOTIFYING,
+    clients: 'Every listening client throws its copy away and fetches the same content again.',
+    fix: 'Notify only when the content differs, and once for a batch of changes.',
+    unchecked: needsListening,
+    checkSubject: (about, evidence, now) => {
+      const { subject, snapshots, notifications } = about;
+      if (
+        notifications.length < IN_A_ROW ||
+        subject.method === 'resources/templates/list' ||
+        echoes(about, now)
+      )
+        return [];
+      const templates =
+        subject.method === 'resources/list' ? evidence.find('resources/templates/list') : undefined;
+      const counts = [...snapshots.values()].map((series) =>
+        idleNotifications(about, stepsOf(series, evidence)),
+      );
+      const idle = Math.max(0, ...counts);
+      const templatesLag =
+        templates &&
+        allSnapshots(templates).length > 0 &&
+        idleNotifications(templates, allSteps(templates, evidence)) < IN_A_ROW;
+      const steps = [about, templates].flatMap((each) => (each ? allSteps(each, evidence) : []));
+      return idle >= IN_A_ROW && !templatesLag && steps.every(({ change }) => change()?.kind === 'same')
+        ? [{ subject, message: `${placeOf(about)} was the same after ${idle} notifications in a row.` }]
+        : [];
+    },
+  },
+  {
+    id: 'notification-loop',
+    severity: 'warning',
+    when: 'Listing itself provokes a notification.',
+    spec: NOTIFYING,
+    clients: 'A client that refetches when it is notified chases the server for ever.',
+    fix: 'Do not register or refresh items inside the list handler, or do so without notifying.',
+    unchecked: needsListening,
+    checkSubject: (about, _evidence, now) =>
+      about.subject.method !== 'resources/templates/list' && echoes(about, now)
+        ? [
+            {
+              subject: about.subject,
+              message: `Every fetch of ${placeOf(about)} was followed by a notification, and none came in between.`,
+            },
+          ]
+        : [],
+  },
+];

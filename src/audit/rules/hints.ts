@@ -1,0 +1,105 @@
+import { eachPage, needsHints, quote, type Rule, SAFE_HINTS } from '../rule';
+
+const DAY_MS = 24 * 3_600_000;
+const TTL = 'server/utilities/caching#time-to-live-ttl-field';
+const SCOPE = 'server/utilities/caching#cache-scope-field';
+const REJECTED = 'The TypeScript SDK rejects the whole result, so its users get nothing from this method.';
+
+export function isValidTtl(sent: unknown): sent is number {
+  return typeof sent === 'number' && Number.isInteger(sent) && sent >= 0;
+}
+
+const common = { hints: SAFE_HINTS, unchecked: needsHints };
+
+export const HINT_RULES: readonly Rule[] = [
+  {
+    ...common,
+    id: 'ttl-missing',
+    severity: 'error',
+    when: 'A result has no ttlMs.',
+    spec: 'server/utilities/caching#cacheable-results',
+    clients: REJECTED,
+    fix: "Send ttlMs on every page of all six methods. A hand-written handler may bypass the SDK's defaults.",
+    checkSubject: eachPage(({ sent }) => sent.ttlMs === undefined && 'has no ttlMs'),
+  },
+  {
+    ...common,
+    id: 'scope-missing',
+    severity: 'error',
+    when: 'A result has no cacheScope.',
+    spec: 'server/utilities/caching#cacheable-results',
+    clients: REJECTED,
+    fix: 'Send cacheScope on every page of all six methods. Use private unless every caller gets the same result.',
+    checkSubject: eachPage(({ sent }) => sent.cacheScope === undefined && 'has no cacheScope'),
+  },
+  {
+    ...common,
+    id: 'ttl-invalid',
+    severity: 'error',
+    when: 'A ttlMs is negative, a fraction, a string or null.',
+    spec: TTL,
+    clients: REJECTED,
+    fix: 'Send a whole number of milliseconds, 0 or more.',
+    checkSubject: eachPage(
+      ({ sent: { ttlMs } }) => ttlMs !== undefined && !isValidTtl(ttlMs) && `sent ttlMs ${quote(ttlMs)}`,
+    ),
+  },
+  {
+    ...common,
+    id: 'scope-invalid',
+    severity: 'error',
+    when: 'A cacheScope is not exactly public or private.',
+    spec: SCOPE,
+    clients: REJECTED,
+    fix: 'Send public or private, in lower case.',
+    checkSubject: eachPage(
+      ({ sent: { cacheScope } }) =>
+        cacheScope !== undefined &&
+        cacheScope !== 'public' &&
+        cacheScope !== 'private' &&
+        `sent cacheScope ${quote(cacheScope)}`,
+    ),
+  },
+  {
+    ...common,
+    id: 'ttl-over-cap',
+    severity: 'warning',
+    when: 'A ttlMs is over 24 hours.',
+    spec: TTL,
+    clients:
+      'The TypeScript, Python and Rust SDKs cut it off at 24 hours. Others may keep the result far longer.',
+    fix: 'Send 86,400,000 or less, so that all clients behave alike.',
+    hints: { ...SAFE_HINTS, ttlMs: DAY_MS },
+    checkSubject: eachPage(
+      ({ sent: { ttlMs } }) =>
+        isValidTtl(ttlMs) && ttlMs > DAY_MS && `sent ttlMs ${ttlMs}, which is over 24 hours`,
+    ),
+  },
+  {
+    ...common,
+    id: 'ttl-zero',
+    severity: 'info',
+    when: 'A ttlMs is 0.',
+    spec: TTL,
+    clients: 'Clients that honour hints send a request at every access.',
+    fix: 'Unless the result must never be reused, send a positive ttlMs.',
+    checkSubject: eachPage(
+      ({ sent }) =>
+        sent.ttlMs === 0 &&
+        `sent ttlMs 0, so it is never cached${sent.cacheScope === 'private' ? ". With private, that is probably an SDK's default" : ''}`,
+    ),
+  },
+  {
+    ...common,
+    id: 'ttl-tiny',
+    severity: 'info',
+    when: 'A ttlMs is under a second.',
+    spec: TTL,
+    clients: 'The result expires before almost any client can use it again.',
+    fix: 'The unit is milliseconds. If seconds were meant, multiply by 1,000.',
+    checkSubject: eachPage(
+      ({ sent: { ttlMs } }) =>
+        isValidTtl(ttlMs) && ttlMs > 0 && ttlMs < 1_000 && `sent ttlMs ${ttlMs}, which is under a second`,
+    ),
+  },
+];

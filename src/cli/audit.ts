@@ -1,0 +1,80 @@
+import { Command, Option } from 'commander';
+import { audit, DEFAULT_READS } from '../audit/audit';
+import { withoutRules } from '../audit/auditor';
+import type { Report } from '../audit/report';
+import { RULES } from '../audit/rules';
+import { toMarkdown } from '../view/markdown';
+import { collect, formatOption, parseCount, parseDuration } from './options';
+import { logTo, print, printJson, tell } from './output';
+import { reportLines } from './report-text';
+import { toSarif } from './sarif';
+import { resolveTarget, type TargetOptions, withTargetOptions } from './target';
+
+interface AuditFlags extends TargetOptions {
+  readonly format: string;
+  readonly failOn: 'error' | 'warning';
+  readonly reads: number;
+  readonly read?: readonly string[];
+  readonly wait?: number;
+  readonly disable?: readonly string[];
+}
+
+const EXAMPLES = `
+Examples:
+  mcp-cache audit -- node dist/server.js
+  mcp-cache audit --server weather --fail-on warning
+  mcp-cache audit --url http://localhost:3000/mcp --header 'Authorization: Bearer \${env:TOKEN_A}' \\
+    --identity 'other=Authorization: Bearer \${env:TOKEN_B}' --format sarif`;
+
+export function auditCommand(): Command {
+  return withTargetOptions(new Command('audit'))
+    .description("say what is wrong with a server's caching; it never calls a tool")
+    .option(
+      '--identity <name=header>',
+      "another caller to compare, as 'NAME=Header: value'; 'NAME=' is anonymous",
+      collect,
+    )
+    .option('--reads <count>', 'how many listed resources to read', parseCount, DEFAULT_READS)
+    .option('--read <uri>', 'a resource to read as well', collect)
+    .option('--wait <duration>', 'how long to listen for notifications (default: 2s)', parseDuration)
+    .option('--disable <rule>', 'switch a rule off', collect)
+    .addOption(formatOption('text', 'json', 'sarif', 'markdown'))
+    .addOption(
+      new Option('--fail-on <severity>', 'what makes the exit status 1')
+        .choices(['error', 'warning'])
+        .default('error'),
+    )
+    .addHelpText('after', EXAMPLES)
+    .action(async (words: string[], flags: AuditFlags) => {
+      const unknown = flags.disable?.find((name) => !RULES.some(({ id }) => id === name));
+      if (unknown !== undefined) throw new Error(`There is no rule named "${unknown}".`);
+      const { report, file, line } = await auditTarget(words, flags);
+      write(withoutRules(report, flags.disable ?? []), flags, file, line);
+    });
+}
+
+async function auditTarget(
+  words: readonly string[],
+  flags: AuditFlags,
+): Promise<{ report: Report; file?: string; line?: number }> {
+  const { definition, ...target } = await resolveTarget(words, flags);
+  const report = await audit({
+    ...target,
+    server: definition.name,
+    log: logTo(flags.verbose === true),
+    reads: flags.reads,
+    uris: flags.read,
+    waitMs: flags.wait,
+    onProgress: (step) => process.stderr.isTTY && tell(`${step}…`),
+  });
+  return { report, file: definition.source.file, line: definition.line };
+}
+
+function write(report: Report, { format, failOn }: AuditFlags, file?: string, line?: number): void {
+  if (format === 'text') print(reportLines(report));
+  else if (format === 'markdown') print([toMarkdown(report)]);
+  else printJson(format === 'sarif' ? toSarif(report, file, line) : report);
+  process.exitCode = report.findings.some(({ severity }) => severity === 'error' || severity === failOn)
+    ? 1
+    : 0;
+}

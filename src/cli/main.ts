@@ -1,0 +1,32 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { version } from '../../package.json';
+import { failureOf } from '../client/connection';
+import { auditCommand } from './audit';
+import { tell } from './output';
+import { serversCommand } from './servers';
+
+const COULD_NOT_RUN = 2;
+
+const HELP = `
+Examples:
+  mcp-cache servers
+  mcp-cache audit -- node dist/server.js
+  mcp-cache audit --url http://localhost:3000/mcp --format sarif
+
+Exit status: 0 clean, 1 findings at or above --fail-on, 2 could not run.`;
+
+const program = new Command('mcp-cache')
+  .description("See what an MCP server's ttlMs and cacheScope do to a client's cache.")
+  .version(version)
+  .addHelpText('after', HELP)
+  .exitOverride();
+for (const command of [serversCommand(), auditCommand()]) program.addCommand(command.exitOverride());
+
+// A reader such as `head` may close the pipe before the result ends.
+process.stdout.on('error', () => undefined);
+
+program.parseAsync().catch((error: unknown) => {
+  if (!(error instanceof CommanderError)) tell(`mcp-cache: ${failureOf(error).message}`);
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : COULD_NOT_RUN;
+});

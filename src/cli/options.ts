@@ -1,0 +1,24 @@
+import { InvalidArgumentError, Option } from 'commander';
+import ms from 'ms';
+
+export function formatOption(...formats: string[]): Option {
+  return new Option('--format <format>', 'how to write the result').choices(formats).default('text');
+}
+
+export function collect(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+/** A bare number is refused: whether it means seconds or milliseconds is the very mistake that we look for. */
+export function parseDuration(text: string): number {
+  const value =
+    /[a-z]$/i.test(text) || text === '0' ? (ms(text as ms.StringValue) as number | undefined) : undefined;
+  if (value === undefined || !(value >= 0))
+    throw new InvalidArgumentError('Write a duration with its unit, such as 500ms, 30s or 5m.');
+  return value;
+}
+
+export function parseCount(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('Write a whole number.');
+  return Number(text);
+}

@@ -1,0 +1,49 @@
+import { styleText } from 'node:util';
+import type { Log } from '../client/connection';
+import { visible } from '../view/text';
+
+type Style = Parameters<typeof styleText>[0];
+
+const { FORCE_COLOR, NO_COLOR } = process.env;
+const hasColour = FORCE_COLOR === undefined ? process.stdout.isTTY && !NO_COLOR : FORCE_COLOR !== '0';
+
+export function paint(style: Style, text: string): string {
+  return hasColour ? styleText(style, text, { validateStream: false }) : text;
+}
+
+export function print(lines: readonly string[]): void {
+  process.stdout.write(`${lines.join('\n')}\n`);
+}
+
+/** `JSON.stringify` leaves some control characters as they are. Escaped, they are still the same JSON. */
+export function printJson(value: unknown): void {
+  print(
+    JSON.stringify(value, null, 2)
+      .split('\n')
+      .map((line) => visible(line, Infinity)),
+  );
+}
+
+/** Progress and errors, which stay out of a piped result. */
+export function tell(message: string): void {
+  process.stderr.write(`${visible(message)}\n`);
+}
+
+export function logTo(isVerbose: boolean): Log {
+  return (_level, message) => isVerbose && tell(message);
+}
+
+/** The first row is the heading. The cells must be `visible` already. */
+export function table(rows: readonly (readonly string[])[]): string[] {
+  const widths = rows.reduce<number[]>(
+    (most, cells) => cells.map((cell, index) => Math.max(most[index] ?? 0, cell.length)),
+    [],
+  );
+  return rows.map((cells, row) => {
+    const line = cells
+      .map((cell, index) => cell.padEnd(widths[index] ?? 0))
+      .join('   ')
+      .trimEnd();
+    return row === 0 ? paint('bold', line) : line;
+  });
+}

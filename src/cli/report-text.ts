@@ -1,0 +1,35 @@
+import type { Finding, Report } from '../audit/report';
+import { ENTRY_COLUMNS, entryCells, notCheckedGroups, tally } from '../view/report-text';
+import { visible } from '../view/text';
+import { paint, table } from './output';
+
+const COLOURS = { error: 'red', warning: 'yellow', info: 'cyan' } as const;
+
+export function reportLines(report: Report): string[] {
+  const notChecked = notCheckedGroups(report).map(({ what, reason }) => `  ${what}: ${paint('dim', reason)}`);
+  return [
+    `${paint('bold', visible(report.server))}  revision ${visible(report.protocolVersion)}`,
+    '',
+    ...table([ENTRY_COLUMNS, ...report.entries.map(entryCells)]),
+    ...report.findings.flatMap((finding, index) =>
+      findingLines(finding, report.findings[index + 1]?.rule === finding.rule),
+    ),
+    '',
+    ...(report.passed.length > 0 ? [`${paint('green', 'Passed')}: ${report.passed.join(', ')}`] : []),
+    ...(notChecked.length > 0 ? ['Not checked:', ...notChecked] : []),
+    ...report.notes.map((note) => visible(note)),
+    '',
+    paint('bold', tally(report.findings)),
+  ];
+}
+
+/** A rule's advice is given once, after the last method that breaks it. */
+function findingLines({ severity, rule, message, clients, fix, spec }: Finding, hasMore: boolean): string[] {
+  const advice = [`Clients: ${clients}`, `Fix: ${fix}`, spec].map((line) => `  ${paint('dim', line)}`);
+  return [
+    '',
+    `${paint(COLOURS[severity], severity)} ${paint('bold', rule)}`,
+    `  ${visible(message)}`,
+    ...(hasMore ? [] : advice),
+  ];
+}
