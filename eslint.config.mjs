@@ -14,7 +14,7 @@ const MAY_IMPORT = {
   'src/view': ['audit', 'cache', 'client'],
   'src/cli': ['audit', 'cache', 'client', 'config', 'view'],
   'src/vscode': ['audit', 'cache', 'client', 'config', 'demo', 'view'],
-  webview: ['cache', 'view'],
+  webview: ['audit', 'cache', 'view'],
 };
 const ROOMS = Object.keys(MAY_IMPORT).map((folder) => folder.replace('src/', ''));
 

@@ -1,5 +1,7 @@
 import type * as vscode from 'vscode';
+import { auditCommands } from './vscode/commands/audit';
 import { cacheCommands } from './vscode/commands/cache';
+import { definitionCommands } from './vscode/commands/definitions';
 import { identityCommands } from './vscode/commands/identities';
 import { registerCommands } from './vscode/commands/register';
 import { serverCommands } from './vscode/commands/servers';
@@ -8,6 +10,7 @@ import { toolCommands } from './vscode/commands/tools';
 import { Demo } from './vscode/demo';
 import { DemoProcess } from './vscode/demo-process';
 import { restartOnEdits } from './vscode/dev-watch';
+import { createDiagnostics } from './vscode/diagnostics';
 import { Documents } from './vscode/documents';
 import { Identities } from './vscode/identities';
 import { InspectorPanel } from './vscode/panel/panel';
@@ -37,11 +40,12 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     documents,
     (server, id) => void tree.select(server, id),
   );
-  const tree: CacheTree = new CacheTree(registry, (server, id) => panel.follow(server, id));
+  const tree: CacheTree = new CacheTree(registry, (server, id) => panel.follow(server, { id }));
   const workbench = { ...services, registry, panel, documents, demo };
 
   context.subscriptions.push(
-    watchSettings(() => registry.servers.forEach((server) => server.syncIdentities())),
+    watchSettings(() => registry.servers.forEach((server) => server.takeUpSettings())),
+    createDiagnostics(registry),
     restartOnEdits(registry),
     demo,
     documents,
@@ -50,7 +54,15 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     createStatusBar(registry),
     panel.onDidWatch((server) => demo.onWatch(server)),
     ...registerCommands(
-      { ...serverCommands, ...cacheCommands, ...simulationCommands, ...identityCommands, ...toolCommands },
+      {
+        ...serverCommands,
+        ...cacheCommands,
+        ...simulationCommands,
+        ...identityCommands,
+        ...toolCommands,
+        ...auditCommands,
+        ...definitionCommands,
+      },
       workbench,
     ),
   );

@@ -7,13 +7,14 @@ import { Tabs } from './controls/tabs';
 import { Button, SearchField } from './controls/toolkit';
 import { Entries } from './entries/entries';
 import { filter } from './entries/lines';
+import { Findings } from './findings';
 import { Header } from './header';
 import { run } from './host';
 import { Metrics } from './metrics';
 import { Notices } from './notices';
-import { isLoaded, rows, server, view } from './store';
+import { findings, isLoaded, rows, server, view } from './store';
 
-const VIEWS: Readonly<Record<ViewName, () => VNode>> = { Entries, Metrics };
+const VIEWS: Readonly<Record<ViewName, () => VNode>> = { Entries, Findings, Metrics };
 
 export function App(): VNode {
   const current = server.value;
@@ -23,12 +24,12 @@ export function App(): VNode {
   return (
     <>
       <Header server={current} />
-      {rows.value.byId.size === 0 ? (
+      {rows.value.byId.size === 0 && !current.hasAudit ? (
         <Empty server={current} />
       ) : (
         <>
           <nav class="toolbar" aria-label="Actions">
-            <Tabs names={VIEW_NAMES} current={view} />
+            <Tabs names={VIEW_NAMES} current={view} badges={{ Findings: findings.value.length }} />
             {view.value === 'Entries' && (
               <SearchField
                 label="Filter entries"
@@ -40,7 +41,7 @@ export function App(): VNode {
             <Actions server={current} />
           </nav>
           <Notices server={current} />
-          <View />
+          {rows.value.byId.size === 0 && view.value !== 'Findings' ? <Empty server={current} /> : <View />}
         </>
       )}
     </>
@@ -52,7 +53,7 @@ function Welcome(): VNode {
     <Placeholder
       icon="database"
       title="No servers yet"
-      text="Servers come from .vscode/mcp.json, your profile and the mcpCache.servers setting."
+      text="Servers come from this project's MCP config files and your profile."
     >
       <Button appearance="primary" onClick={() => run('openDemo')}>
         Try the Demo Server

@@ -4,6 +4,7 @@ import type { ServerView } from '../src/view/protocol';
 import { count, duration, timeOfDay, visible } from '../src/view/text';
 import { Icon } from './controls/icon';
 import { run } from './host';
+import { rows } from './store';
 
 /** What the user should know before believing the entries below. */
 export function Notices({ server }: { readonly server: ServerView }): VNode {
@@ -38,7 +39,7 @@ export function Notices({ server }: { readonly server: ServerView }): VNode {
           <Link onClick={() => run('simulateUnreachable', { enabled: false })}>Make Reachable</Link>
         </Notice>
       )}
-      {main.state === 'disconnected' && (
+      {main.state === 'disconnected' && rows.value.byId.size > 0 && (
         <Notice
           level="info"
           text="Disconnected. The entries and their history are kept, and connecting refetches them."

@@ -1,4 +1,5 @@
 import { batch, computed, signal } from '@preact/signals';
+import type { Finding } from '../src/audit/report';
 import type { Millis } from '../src/cache/entry';
 import type { ServerView, Update, ViewName } from '../src/view/protocol';
 import type { Row } from '../src/view/rows';
@@ -21,6 +22,8 @@ export const revealed = signal<{ readonly id: string } | undefined>(undefined);
 /** The host's time. The panel counts down by itself between updates. */
 export const now = signal<Millis>(Date.now());
 
+export const findings = signal<readonly Finding[]>([]);
+
 export const isActive = computed(
   () => server.value?.main.state === 'connected' || server.value?.main.state === 'failed',
 );
@@ -33,6 +36,9 @@ let clockOffset = 0;
 
 function apply(update: Update): void {
   clockOffset = update.now - performance.now();
+  if (update.isSnapshot || update.server?.findingsVersion !== server.value?.findingsVersion) {
+    void host.findings().then((latest) => (findings.value = latest));
+  }
   if (update.isSnapshot) byId.clear();
   for (const row of update.rows) byId.set(row.id, row);
   for (const id of update.removedIds) byId.delete(id);
@@ -43,7 +49,8 @@ function apply(update: Update): void {
     server.value = update.server;
     serverName.value = update.server?.name ?? null;
     if (update.isSnapshot || update.rows.length + update.removedIds.length > 0) rows.value = { byId };
-    if (update.reveal !== undefined) reveal(update.reveal);
+    if (update.reveal?.id !== undefined) reveal(update.reveal.id);
+    view.value = update.reveal?.view ?? view.value;
   });
 }
 

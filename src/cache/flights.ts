@@ -9,6 +9,8 @@ export interface Flight {
   readonly request: PageRequest;
   readonly credential: number;
   invalidatedBy?: Reason;
+  /** The cache was cleared after it left, perhaps because the server is now another one. */
+  isDisowned?: boolean;
   /** Only the response will tell whether a read's `contents` hold one of these updated URIs. */
   readonly updatedUris: Map<string, Reason>;
 }
@@ -18,6 +20,7 @@ export function canJoin(flight: Flight, wanted: PageRequest, credential: number)
   const sent = flight.request;
   return (
     flight.invalidatedBy === undefined &&
+    flight.isDisowned !== true &&
     flight.updatedUris.size === 0 &&
     flight.credential === credential &&
     sent.identity === wanted.identity &&

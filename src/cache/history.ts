@@ -120,9 +120,10 @@ export class History {
       });
   }
 
-  private trackGap({ identity, state, at, origin }: StreamEvent & Stamp): void {
+  private trackGap({ identity, state, refusal, at, origin }: StreamEvent & Stamp): void {
     const open = this.gaps.findLast((gap) => gap.identity === identity && gap.to === undefined);
-    if (state !== 'dropped' && open !== undefined) open.to = at;
+    const isRefused = state === 'closed' && refusal !== undefined;
+    if (state !== 'dropped' && !isRefused && open !== undefined) open.to = at;
     if (state === 'dropped' && open === undefined) {
       this.gaps.push({ identity, from: at, simulated: origin === 'simulated' });
     }

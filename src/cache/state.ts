@@ -82,6 +82,7 @@ export class CacheState {
       case 'clear':
         this.sharesPublic = event.sharesPublic;
         this.skippedMs = 0;
+        for (const flight of this.flights.values()) flight.isDisowned = true;
         return this.dropAll(because('cleared', event, event.detail), () => true);
       case 'eviction': {
         const reason = because('evicted', event);
@@ -131,6 +132,7 @@ export class CacheState {
     this.deniedSubjects.get(identity)?.delete(subjectId(subject));
 
     const received = this.entryFrom(flight, event);
+    if (flight.isDisowned) return { changes: [], request, received };
     const refusal = this.whyNotStored(received, event);
     if (refusal !== undefined) return { changes: [this.note(request, refusal)], request, received };
 

@@ -10,9 +10,12 @@ const LONGEST_WAIT_MS = 2_000;
 /** A notification this soon after our refetch may have been caused by it. */
 const ECHO_WINDOW_MS = 2_000;
 const MAX_ECHOES = 2;
+const MOST_DOUBLINGS = 5;
 
 interface Streak {
   echoes: number;
+  /** Refetches in a row that found nothing new. Each doubles the window, to catch an echo however late. */
+  idle: number;
   /** `Infinity` while the refetch is running. */
   refetchedAt: Millis;
 }
@@ -20,14 +23,15 @@ interface Streak {
 export interface AutoRefetchHost {
   readonly journal: Journal;
   isEnabled(): boolean;
-  refresh(access: Access): Promise<void>;
+  /** Resolves to whether the content changed. */
+  refresh(access: Access): Promise<boolean>;
   onLoop(access: Access): void;
 }
 
 /** Refetches what notifications made stale, once for a burst, and stops chasing a server that echoes. */
 export class AutoRefetch {
   private readonly due = new Map<string, Access>();
-  /** What a loop left stale. Further notifications no longer change it, so it is remembered here. */
+  /** What a loop or a failure left stale. Further notifications no longer change it, so it is remembered here. */
   private readonly paused = new Map<string, Access>();
   private readonly streaks = new Map<string, Streak>();
   private timer: NodeJS.Timeout | undefined;
@@ -56,8 +60,11 @@ export class AutoRefetch {
   private consider(access: Access, at: Millis): void {
     const id = JSON.stringify([access.identity, subjectId(access.subject)]);
     if (this.due.has(id)) return;
-    const streak = ensure(this.streaks, id, () => ({ echoes: 0, refetchedAt: -Infinity }));
-    streak.echoes = at - streak.refetchedAt < ECHO_WINDOW_MS ? streak.echoes + 1 : 0;
+    const streak = ensure(this.streaks, id, () => ({ echoes: 0, idle: 0, refetchedAt: -Infinity }));
+    streak.echoes =
+      at - streak.refetchedAt < ECHO_WINDOW_MS * 2 ** Math.min(streak.idle, MOST_DOUBLINGS)
+        ? streak.echoes + 1
+        : 0;
     if (streak.echoes < MAX_ECHOES) {
       this.paused.delete(id);
       this.due.set(id, access);
@@ -87,7 +94,8 @@ export class AutoRefetch {
         if (streak === undefined) return;
         streak.refetchedAt = Infinity;
         // A failure is already in the entry's history, and nobody is waiting to hear of it.
-        await this.host.refresh(access).catch(() => undefined);
+        const hasChanged = await this.host.refresh(access).catch(() => void this.paused.set(id, access));
+        streak.idle = hasChanged === false ? streak.idle + 1 : 0;
         streak.refetchedAt = this.host.journal.now();
       }),
     );

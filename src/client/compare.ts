@@ -63,9 +63,8 @@ export async function restartAndCompare(
     ...snapshot(identity, subject),
   }));
 
-  await session.disconnect();
   const restartSeq = session.journal.nextSeq;
-  for (const identity of identities) await session.connect(identity, options);
+  await session.restart(identities, options);
 
   const differences: Difference[] = [];
   for (const { identity, subject, pages, items } of before) {

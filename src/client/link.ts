@@ -93,6 +93,7 @@ export class Link {
 
   /** Subscribes to a resource before it is read. */
   async connectionFor({ uri }: Subject): Promise<Connection> {
+    if (this.state.kind === 'connecting') await this.attempt?.opened;
     const { state } = this;
     if (state.kind === 'failed') throw new FailureError({ ...state.failure, kind: 'network' });
     if (state.kind !== 'connected') throw new FailureError(CANCELLED);

@@ -53,6 +53,11 @@ export class Listener {
     await (isNew ? this.update() : this.latest);
   }
 
+  /** For a shared entry that another identity fetched, and which may be alone in listening for it. */
+  adopt(uri: string): void {
+    if (!this.uris.has(uri)) void this.watch(uri);
+  }
+
   /** An update may name a sub-resource of a subscribed URI instead of the URI itself. */
   parentsOf(uri: string): string[] {
     if (this.uris.has(uri)) return [];
@@ -104,6 +109,8 @@ export class Listener {
         return;
       }
       this.report({ state: 'listening', asked, acknowledged }, 'open');
+      // A URI that was read while the stream was reopening missed this filter.
+      if (subjectsOnlyIn(this.filter(), asked).length > 0) void this.update();
       void lost.then(() => {
         if (this.stream === stream) this.dropped('live');
       });
@@ -112,7 +119,7 @@ export class Listener {
       const status = { ...this.status, asked, error: message };
       if (this.status.state === 'listening') this.report(status, kind === 'rpc' ? 'open' : undefined);
       // An answer is final, while an outage may pass.
-      else if (kind === 'network' || (kind === 'timeout' && this.recovering)) this.dropped('live', status);
+      else if (kind === 'network' || (kind !== 'rpc' && this.recovering)) this.dropped('live', status);
       else this.report({ ...status, state: 'refused' }, 'closed');
     }
   }

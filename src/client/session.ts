@@ -1,3 +1,4 @@
+import { compareItems } from '../cache/content';
 import type { Millis } from '../cache/entry';
 import type { Selector } from '../cache/events';
 import type { Failure } from '../cache/failure';
@@ -46,6 +47,7 @@ export class Session {
     simulatedFailure: (request) => this.simulate.failureFor(request),
   };
   private readonly autoRefetch: AutoRefetch;
+  private disconnects = 0;
   private readonly loading = new Map<string, Promise<void>>();
 
   constructor(private readonly options: SessionOptions) {
@@ -63,7 +65,14 @@ export class Session {
     this.autoRefetch = new AutoRefetch({
       journal,
       isEnabled: () => options.refetchOnNotification?.() === true,
-      refresh: (access) => this.client.refresh(access),
+      refresh: async (access) => {
+        const before = this.cachedItems(access.identity, access.subject);
+        await this.client.refresh(access);
+        return (
+          compareItems(access.subject.method, before, this.cachedItems(access.identity, access.subject))
+            .kind === 'changed'
+        );
+      },
       onLoop: ({ subject }) => {
         log(
           'warn',
@@ -111,7 +120,18 @@ export class Session {
     await Promise.allSettled(this.loading.values());
   }
 
+  /** Disconnects and connects again, unless somebody else disconnects in between. */
+  async restart(identities: readonly string[], options: CallOptions): Promise<void> {
+    const disconnects = this.disconnects + 1;
+    await this.disconnect();
+    for (const identity of identities) {
+      if (this.disconnects !== disconnects) throw new FailureError(CANCELLED);
+      await this.connect(identity, options);
+    }
+  }
+
   async disconnect(): Promise<void> {
+    this.disconnects += 1;
     this.autoRefetch.cancel();
     this.simulate.reset();
     this.loading.clear();
@@ -149,6 +169,9 @@ export class Session {
 
   async access(access: Access, options: CallOptions = {}): Promise<AccessResult> {
     await this.ready(access.identity, options);
+    const { state } = this.link(access.identity);
+    if (access.subject.uri !== undefined && state.kind === 'connected')
+      state.listener.adopt(access.subject.uri);
     return this.client.access(access, options);
   }
 

@@ -1,13 +1,14 @@
+import { unescape } from 'node:querystring';
 import type { Endpoint } from './definition';
 
 const SECRET_NAME =
-  /auth(?!or(?!iz))|token|secret|passw|cookie|credential|(?<![a-z])key|api_?key|signature|(?<![a-z])(pat|sig)$/i;
+  /auth(?!or(?!iz))|token(?!s|i[sz]er|_?(limit|count|budget))|secret|passw|cookie|credential|(?<![a-z])key|api_?key|signature|(?<![a-z])(pat|sig)$/i;
 const MASK = '•••';
 /** Masking anything shorter would mangle ordinary words, and point at the secret while doing so. */
 const SHORTEST_SECRET = 6;
 
 function isSecretName(name: string): boolean {
-  return SECRET_NAME.test(name);
+  return SECRET_NAME.test(name) && !/^--?no-|[-_](file|path|url|type|mode|sock)$/i.test(name);
 }
 
 /** The headers or environment variables that carry a credential, judging by their names. */
@@ -27,8 +28,15 @@ export function secretsIn(endpoint: Endpoint): string[] {
     else if (value !== null) mapUrlSecrets(value, collect);
   }
   if (endpoint.transport === 'stdio') mapArgumentSecrets(endpoint.args, collect);
-  else mapUrlSecrets(endpoint.url, collect);
+  else found.push(...basicCredentialIn(mapUrlSecrets(endpoint.url, collect)));
   return found;
+}
+
+/** A URL's user and password, decoded and then as HTTP Basic authentication sends them. */
+export function basicCredentialIn(address: string): [password: string, encoded: string] | [] {
+  const { username = '', password = '' } = URL.canParse(address) ? new URL(address) : {};
+  if (username + password === '') return [];
+  return [unescape(password), Buffer.from(unescape(`${username}:${password}`)).toString('base64')];
 }
 
 /** For showing a definition: credentials typed into it are masked, and variables stay as they are. */
@@ -64,7 +72,7 @@ function maskLiteral(value: string): string {
 
 export function mapUrlSecrets(url: string, replace: (secret: string) => string): string {
   return url
-    .replace(/(?<=^[\w+]+:\/\/[^/:@]*:)[^/@]+(?=@)/, replace)
+    .replace(/(?<=^[\w+]+:\/\/[^/:@]*:)[^/@]+(?=@)|(?<=^https?:\/\/)[^/:@]+(?=@)/, replace)
     .replace(/(?<=[?&])([^=&#]+)=([^&#]+)/g, (pair, name: string, value: string) =>
       isSecretName(name) ? `${name}=${replace(value)}` : pair,
     );

@@ -5,5 +5,7 @@ export const DEMO_URIS = {
   alerts: 'demo://alerts',
 } as const;
 
+export const DEMO_PATHS = { weather: '/mcp', faulty: '/faulty' } as const;
+
 /** Says who is calling. The demo guards nothing, so it takes the caller's word. */
 export const DEMO_USER_HEADER = 'x-demo-user';

@@ -74,7 +74,7 @@ export async function connect(
 }
 
 async function connectStdio(
-  launch: StdioLaunch,
+  launch: StdioLaunch & Launch,
   { log }: LinkEvents,
   { supervisorPath, timeoutMs }: ConnectSettings,
   attempt: Attempt,

@@ -9,14 +9,14 @@ import {
 } from '@modelcontextprotocol/client';
 import type { Failure } from '../cache/failure';
 import { isJsonObject } from '../cache/json';
-import { LIMITS, MIB } from '../cache/limits';
 import { FailureError } from '../client/connection';
+import { TOO_LARGE_MESSAGE } from './supervisor-protocol';
 
 const LONGEST_QUOTE = 300;
 
 export const TOO_LARGE: Failure = {
   kind: 'limit',
-  message: `A response went past the limit of ${LIMITS.responseBytes / MIB} MiB. Have the server paginate or send less.`,
+  message: TOO_LARGE_MESSAGE,
 };
 
 const NETWORK_CAUSES: Readonly<Record<string, string>> = {
@@ -50,10 +50,8 @@ export function httpStatusOf(error: unknown): number | undefined {
   return error instanceof InsufficientScopeError ? 403 : undefined;
 }
 
-export function isTooLarge(error: unknown): boolean {
-  return causesOf(error).some(
-    (cause) => cause.message === TOO_LARGE.message || cause.message.startsWith('ReadBuffer exceeded'),
-  );
+function isTooLarge(error: unknown): boolean {
+  return causesOf(error).some((cause) => cause.message.endsWith(TOO_LARGE_MESSAGE));
 }
 
 function classify(error: unknown, context: FailureContext): Failure {
@@ -66,8 +64,8 @@ function classify(error: unknown, context: FailureContext): Failure {
   });
   const causes = causesOf(error);
 
-  if (error instanceof ProtocolError) return rpcFailure(error.code, error.message);
   if (isTooLarge(error) || isTooLarge(transportError)) return TOO_LARGE;
+  if (error instanceof ProtocolError) return rpcFailure(error.code, error.message);
   const ours = causes.find((cause) => cause instanceof FailureError);
   if (ours !== undefined) return ours.failure;
 

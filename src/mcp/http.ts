@@ -10,6 +10,7 @@ import { setImmediate } from 'node:timers/promises';
 import { LIMITS } from '../cache/limits';
 import { FailureError } from '../client/connection';
 import type { HttpLaunch } from '../config/launch';
+import { basicCredentialIn } from '../config/secrets';
 import { TOO_LARGE } from './failures';
 import { socketFetch } from './socket-fetch';
 
@@ -20,9 +21,11 @@ const utf8 = new TextDecoder();
 /** The GET stream that carries an older server's notifications. The SDK opens and reopens it in silence. */
 export class GetStream extends EventEmitter<{ change: [] }> {
   state: 'down' | 'open' | 'unsupported' = 'down';
+  wasOpen = false;
 
   set(state: GetStream['state']): void {
     this.state = state;
+    this.wasOpen ||= state === 'open';
     this.emit('change');
   }
 }
@@ -63,9 +66,9 @@ function route({ url: address, headers }: HttpLaunch): {
     const socketPath = decodeURIComponent(url.pathname).replace(/^\/(?=\\)/, '');
     return { url: new URL(url.hash.slice(1), 'http://localhost'), headers, send: socketFetch(socketPath) };
   }
-  if (url.username === '' && url.password === '') return { url, headers, send: fetch };
+  const [, basic] = basicCredentialIn(address);
+  if (basic === undefined) return { url, headers, send: fetch };
   // `fetch` refuses a URL with credentials, and quotes it in the error.
-  const basic = Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString('base64');
   url.username = url.password = '';
   return { url, headers: { authorization: `Basic ${basic}`, ...headers }, send: fetch };
 }
@@ -78,7 +81,8 @@ function guarded(send: FetchLike, getStream: GetStream): FetchLike {
     const isEventStream = headers.get('content-type')?.startsWith('text/event-stream') === true;
     const isGetStream =
       init?.method === 'GET' && new Headers(init.headers).get('accept')?.includes('event-stream');
-    if (isGetStream && (status < 300 || (status >= 400 && status < 500))) {
+    // The SDK reopens a stream that it once had, and never retries a first attempt.
+    if (isGetStream && (status < 300 || (status >= 400 && (status < 500 || !getStream.wasOpen)))) {
       getStream.set(response.ok && isEventStream ? 'open' : 'unsupported');
     }
     if (body === null) return response;

@@ -56,7 +56,10 @@ export class LegacySubscriber implements Subscriber {
       );
     }
     if (getStream?.state === 'unsupported') {
-      throw new FailureError({ kind: 'rpc', message: 'The server offers no GET stream for notifications.' });
+      throw new FailureError({
+        kind: 'rpc',
+        message: 'The server did not open a GET stream for notifications.',
+      });
     }
     if (getStream?.state === 'down' && this.wasLost) {
       throw new FailureError({ kind: 'network', message: 'The GET stream for notifications is down.' });

@@ -26,7 +26,7 @@ import {
   type Subscription,
   type TransportKind,
 } from '../client/connection';
-import { httpStatusOf, isBadMessage, isTooLarge, toFailure, TOO_LARGE } from './failures';
+import { httpStatusOf, isBadMessage, toFailure } from './failures';
 import type { GetStream } from './http';
 import { LegacySubscriber } from './legacy-subscriber';
 import { ACKNOWLEDGED, ListenRules } from './listen-rules';
@@ -104,9 +104,7 @@ export class SdkConnection implements Connection {
       ? new StreamSubscriber(client, wire, this.listenRules, listenTimeout)
       : new LegacySubscriber(client, channel.getStream, listenTimeout);
     client.onclose = (): void => {
-      this.lose(
-        isTooLarge(this.transportError) ? TOO_LARGE : { kind: 'network', message: this.explainClose() },
-      );
+      this.lose({ kind: 'network', message: this.explainClose() });
     };
   }
 
@@ -115,6 +113,7 @@ export class SdkConnection implements Connection {
     ownParams: JsonObject,
     { signal, tool }: RequestOptions = {},
   ): Promise<JsonObject> {
+    if (signal?.aborted) throw new FailureError(CANCELLED);
     const { client } = this;
     const params: JsonObject = this.hasHints ? { ...ownParams, _meta: MODERN_META } : ownParams;
     const options = { signal, timeout: this.settings.timeoutMs, allowInputRequired: true };
@@ -122,7 +121,10 @@ export class SdkConnection implements Connection {
 
     try {
       return await this.wire.capture(
-        (sent) => sent.method === method && sent.params?.arguments === params.arguments,
+        (sent) =>
+          sent.method === method &&
+          Object.entries(ownParams).every(([key, value]) => sent.params?.[key] === value) &&
+          sent.params?.cursor === params.cursor,
         () =>
           tool === undefined
             ? client.request({ method, params }, ANY_RESULT, options)

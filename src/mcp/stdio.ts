@@ -3,10 +3,11 @@ import { existsSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { LIMITS } from '../cache/limits';
 import { FailureError, type Log } from '../client/connection';
-import type { StdioLaunch } from '../config/launch';
+import type { Launch, StdioLaunch } from '../config/launch';
 import { ENV_OVERRIDES, EXIT_MARKER, type ExitReport } from './supervisor-protocol';
 
 const LONGEST_LINE = 4_000;
+const LONGEST_HELD = 64_000;
 const LINES_PER_SECOND = 500;
 const LINES_IN_MESSAGE = 30;
 
@@ -16,7 +17,11 @@ export interface ServerProcess {
   explainExit(): string;
 }
 
-export function createServerProcess(launch: StdioLaunch, supervisorPath: string, log: Log): ServerProcess {
+export function createServerProcess(
+  launch: StdioLaunch & Launch,
+  supervisorPath: string,
+  log: Log,
+): ServerProcess {
   const { command, args, cwd } = launch;
   if (!existsSync(cwd)) {
     const message = `The working directory ${cwd} does not exist. Correct "cwd" in the server's definition.`;
@@ -28,13 +33,16 @@ export function createServerProcess(launch: StdioLaunch, supervisorPath: string,
     cwd,
     env: supervisorEnv(launch),
     stderr: 'pipe',
-    maxBufferSize: LIMITS.responseBytes,
+    // The supervisor keeps to the limit, and a chunk may hold the start of the next message too.
+    maxBufferSize: 2 * LIMITS.responseBytes,
   });
 
   let report: ExitReport = {};
   const lastLines: string[] = [];
   const logLine = throttled(log);
-  onLines(transport.stderr as Readable, (line) => {
+  onLines(transport.stderr as Readable, (raw) => {
+    // Cut first, a credential would no longer be recognised.
+    const line = launch.redactor.redact(raw).slice(0, LONGEST_LINE);
     if (line.startsWith(EXIT_MARKER)) {
       report = JSON.parse(line.slice(EXIT_MARKER.length)) as ExitReport;
       return;
@@ -83,8 +91,8 @@ function onLines(stream: Readable, handle: (line: string) => void): void {
   let rest = '';
   stream.setEncoding('utf8').on('data', (chunk: string) => {
     const lines = (rest + chunk).split(/\r?\n/);
-    rest = (lines.pop() ?? '').slice(0, LONGEST_LINE);
-    for (const line of lines) if (line.trim() !== '') handle(line.slice(0, LONGEST_LINE));
+    rest = (lines.pop() ?? '').slice(0, LONGEST_HELD);
+    for (const line of lines) if (line.trim() !== '') handle(line);
   });
 }
 

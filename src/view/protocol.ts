@@ -1,3 +1,4 @@
+import type { Finding, Report } from '../audit/report';
 import type { BodyId, Millis } from '../cache/entry';
 import type { Detail, ItemLine } from './detail';
 import type { MetricsView } from './metrics';
@@ -12,10 +13,12 @@ export const PANEL_COMMANDS = [
   'addIdentity',
   'addServer',
   'advanceClock',
+  'audit',
   'callTool',
   'clearCache',
   'compare',
   'connect',
+  'copyReport',
   'disconnect',
   'dismissOutcome',
   'openBody',
@@ -34,11 +37,12 @@ export const PANEL_COMMANDS = [
   'simulateStreamDrop',
   'simulateUnreachable',
   'switchIdentity',
+  'toggleRule',
 ] as const;
 
 export type PanelCommand = (typeof PANEL_COMMANDS)[number];
 
-export const VIEW_NAMES = ['Entries', 'Metrics'] as const;
+export const VIEW_NAMES = ['Entries', 'Findings', 'Metrics'] as const;
 export type ViewName = (typeof VIEW_NAMES)[number];
 
 export const CLOCK_STEPS_MS = [10_000, 30_000, 60_000, 300_000, 3_600_000, 86_400_000];
@@ -50,7 +54,18 @@ export interface ServerView extends ServerStatus {
   readonly identity: string;
   readonly note?: string;
   readonly maySignIn: boolean;
+  /** Grows when the findings change, so that they need not travel with every update. */
+  readonly findingsVersion: number;
+  readonly hasAudit: boolean;
+  readonly disabledRules: readonly string[];
+  readonly isRecording?: boolean;
   readonly outcome?: Outcome;
+}
+
+/** A view to show, or a row or group to select, because the user chose it elsewhere. */
+export interface Reveal {
+  readonly view?: ViewName;
+  readonly id?: string;
 }
 
 /** Either a snapshot, or the changes since the last update. */
@@ -61,8 +76,7 @@ export interface Update {
   readonly isSnapshot: boolean;
   readonly rows: readonly Row[];
   readonly removedIds: readonly string[];
-  /** A row or group to select, because the user chose it elsewhere. */
-  readonly reveal?: string;
+  readonly reveal?: Reveal;
 }
 
 /** What the webview calls. The host validates every argument. */
@@ -72,6 +86,8 @@ export interface HostApi {
   select(id: string): void;
   detail(id: string, historyLines: number): Detail | undefined;
   items(id: string): readonly ItemLine[];
+  findings(): readonly Finding[];
+  checks(): Pick<Report, 'passed' | 'notChecked' | 'notes'> | undefined;
   metrics(): MetricsView | undefined;
   openDiff(id: string, before: BodyId, after: BodyId): Promise<void>;
   run(command: PanelCommand, args: Readonly<Record<string, unknown>>): Promise<void>;

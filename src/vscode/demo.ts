@@ -2,60 +2,78 @@ import * as vscode from 'vscode';
 import { DEFAULT_IDENTITY, type Subject } from '../cache/keys';
 import type { CallOptions } from '../client/session';
 import type { ConfigContents, ServerDefinition } from '../config/definition';
-import { DEMO_URIS, DEMO_USER_HEADER } from '../demo/uris';
+import { DEMO_PATHS, DEMO_URIS, DEMO_USER_HEADER } from '../demo/uris';
 import type { InspectorPanel } from './panel/panel';
 import type { Registry } from './registry';
 import type { Server } from './server';
 
-const SHOWN_KEY = 'demoShown';
+type DemoName = keyof typeof DEMO_PATHS;
+
 const ACCESS_EVERY_MS = 2_000;
 const FORECAST: Subject = { method: 'resources/read', uri: DEMO_URIS.forecast };
 
-/** The servers that ship with the extension. They join the list once the user has asked for them. */
+/** The servers that ship with the extension. Each joins the list once the user has asked for it. */
 export class Demo implements vscode.Disposable {
-  private readonly main: ServerDefinition;
+  private readonly definitions: Readonly<Record<DemoName, ServerDefinition>>;
   private traffic: NodeJS.Timeout | undefined;
 
   constructor(private readonly context: vscode.ExtensionContext) {
-    this.main = {
-      name: 'demo',
-      source: { id: 'the demo', label: 'built in', folder: context.extensionPath },
-      endpoint: { transport: 'http', url: 'http://127.0.0.1:${demoPort}/mcp', headers: {} },
+    const define = (name: string, path: string, description: string, note?: string): ServerDefinition => ({
+      name,
+      source: { id: 'the demo', label: 'built in' },
+      endpoint: { transport: 'http', url: `http://127.0.0.1:\${demoPort}${path}`, headers: {} },
       inputs: [],
       watch: [],
-      builtIn: {
-        description: 'A weather service that ships with the extension',
-        note: `While this panel is open, it reads ${DEMO_URIS.forecast} every 2 s, as a host would.`,
-        identities: { guest: { headers: { [DEMO_USER_HEADER]: 'guest' } } },
-      },
+      builtIn: { description, note, identities: { guest: { headers: { [DEMO_USER_HEADER]: 'guest' } } } },
+    });
+    this.definitions = {
+      weather: define(
+        'demo',
+        DEMO_PATHS.weather,
+        'A weather service that ships with the extension',
+        `While this panel is open, it reads ${DEMO_URIS.forecast} every 2 s, as a host would.`,
+      ),
+      faulty: define(
+        'demo-faulty',
+        DEMO_PATHS.faulty,
+        'A billing service with caching mistakes, made on purpose',
+      ),
     };
   }
 
   get config(): ConfigContents {
-    return { servers: this.context.workspaceState.get(SHOWN_KEY) === true ? [this.main] : [], problems: [] };
+    const shown = Object.entries(this.definitions).filter(
+      ([name]) => this.context.workspaceState.get(`demo.${name}`) === true,
+    );
+    return { servers: shown.map(([, definition]) => definition), problems: [] };
+  }
+
+  async show(name: DemoName, registry: Registry): Promise<Server> {
+    await this.context.workspaceState.update(`demo.${name}`, true);
+    await registry.reload();
+    return (
+      registry.servers.find((server) => this.is(name, server)) ?? registry.get(this.definitions[name].name)
+    );
   }
 
   async start(registry: Registry, panel: InspectorPanel, options: CallOptions): Promise<void> {
-    await this.context.workspaceState.update(SHOWN_KEY, true);
-    await registry.reload();
-    const server = registry.servers.find((candidate) => this.isMain(candidate));
-    if (server === undefined) return;
+    const server = await this.show('weather', registry);
     const { session } = server;
     panel.open(server);
     await session.connect(DEFAULT_IDENTITY, options);
     for (const uri of [DEMO_URIS.forecast, DEMO_URIS.profile, DEMO_URIS.guide]) {
-      await session.access(
-        { identity: DEFAULT_IDENTITY, subject: { method: 'resources/read', uri } },
-        options,
-      );
+      // The user may have taken the guide away with a tool, and its row says so.
+      await session
+        .access({ identity: DEFAULT_IDENTITY, subject: { method: 'resources/read', uri } }, options)
+        .catch(() => undefined);
     }
-    panel.follow(server, server.rowIdOf(DEFAULT_IDENTITY, { method: 'tools/list' }, 2));
+    panel.follow(server, { id: server.rowIdOf(DEFAULT_IDENTITY, { method: 'tools/list' }, 2) });
   }
 
   /** Plays a host while the demo is on screen, because a cache that nobody uses shows little. */
   onWatch(server: Server | undefined): void {
     clearInterval(this.traffic);
-    if (server === undefined || !this.isMain(server)) return;
+    if (server === undefined || !this.is('weather', server)) return;
     this.traffic = setInterval(() => {
       if (server.sessionIfStarted?.links.get(DEFAULT_IDENTITY)?.state.kind !== 'connected') return;
       // A failure shows in the entry's history.
@@ -67,7 +85,7 @@ export class Demo implements vscode.Disposable {
     clearInterval(this.traffic);
   }
 
-  private isMain({ definition }: Server): boolean {
-    return definition.endpoint === this.main.endpoint;
+  private is(name: DemoName, { definition }: Server): boolean {
+    return definition.endpoint === this.definitions[name].endpoint;
   }
 }

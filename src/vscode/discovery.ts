@@ -1,14 +1,16 @@
 import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import type { ConfigContents, ConfigSource } from '../config/definition';
+import type { ConfigContents, ConfigSource, FileSource } from '../config/definition';
 import { documentOf } from '../config/document';
+import { homeSources, PROJECT_FILES, projectSources } from '../config/hosts';
 import { implicitInputs, parseConfig, readConfig } from '../config/parse';
-import { SECTION } from './settings';
-
-type FileSource = ConfigSource & { readonly file: string };
+import { readsOtherApps, SECTION } from './settings';
 
 const SETTING = `${SECTION}.servers`;
+/** With the folders too: when one is moved or deleted, its files have no events of their own. */
+const PROJECT_GLOB = `{${PROJECT_FILES.flatMap((name) => [name, name.split('/')[0]]).join()}}`;
 const SETTLE_MS = 100;
 
 /** Finds server definitions, and says when to look again. It starts nothing and resolves no variable. */
@@ -29,7 +31,9 @@ export class Discovery implements vscode.Disposable {
         this.watchFiles();
         this.changed();
       }),
+      vscode.workspace.onDidGrantWorkspaceTrust(() => this.changed()),
       vscode.workspace.onDidChangeConfiguration((event) => {
+        if (event.affectsConfiguration(`${SECTION}.readOtherApps`)) setImmediate(() => this.watchFiles());
         if (event.affectsConfiguration(SECTION) || event.affectsConfiguration('mcp')) this.changed();
       }),
     ];
@@ -38,7 +42,8 @@ export class Discovery implements vscode.Disposable {
   /** In order of precedence: the nearer to the project, the earlier. */
   async read(): Promise<ConfigContents[]> {
     const projects = await Promise.all(projectFiles().map(readConfig));
-    return [...projects, workspaceFileServers(), ...settingServers(), await this.profileServers()];
+    const otherApps = await Promise.all(homeFiles().map(readConfig));
+    return [...projects, ...settingServers(), await this.profileServers(), ...otherApps];
   }
 
   dispose(): void {
@@ -51,7 +56,12 @@ export class Discovery implements vscode.Disposable {
    * what the local one holds in a remote window, only the editor's parsed `mcp` value can tell.
    */
   private async profileServers(): Promise<ConfigContents> {
-    const source = { id: 'mcp.json of your profile', label: 'user profile', folder: firstFolder() };
+    const source = {
+      id: 'mcp.json of your profile',
+      label: 'user profile',
+      folder: firstFolder(),
+      dialect: 'vscode',
+    } as const;
     const active = parseConfig(
       documentOf(vscode.workspace.getConfiguration().inspect('mcp')?.globalValue),
       source,
@@ -68,9 +78,11 @@ export class Discovery implements vscode.Disposable {
     vscode.Disposable.from(...this.watchers).dispose();
     const patterns = [
       ...(vscode.workspace.workspaceFolders ?? []).map(
-        (folder) => new vscode.RelativePattern(folder, '{.vscode,.vscode/mcp.json}'),
+        (folder) => new vscode.RelativePattern(folder, PROJECT_GLOB),
       ),
-      new vscode.RelativePattern(vscode.Uri.file(path.dirname(this.profileFile)), 'mcp.json'),
+      ...[this.profileFile, ...homeFiles().map(({ file }) => file)].map(
+        (file) => new vscode.RelativePattern(vscode.Uri.file(path.dirname(file)), path.basename(file)),
+      ),
     ];
     this.watchers = patterns.map((pattern) => watchPattern(pattern, () => this.changed()));
   }
@@ -102,23 +114,30 @@ export function settingSource(target: vscode.ConfigurationTarget): ConfigSource 
 }
 
 function projectFiles(): FileSource[] {
-  const folders = vscode.workspace.workspaceFolders ?? [];
-  return folders.map(({ uri, name }) => {
-    const file = path.join(uri.fsPath, '.vscode', 'mcp.json');
-    return { id: file, file, folder: uri.fsPath, label: folders.length > 1 ? name : '.vscode/mcp.json' };
-  });
+  const { workspaceFolders: folders = [], workspaceFile } = vscode.workspace;
+  const files = folders.flatMap(({ uri, name }) =>
+    projectSources(uri.fsPath, folders.length > 1 ? `${name}/` : ''),
+  );
+  if (workspaceFile === undefined || workspaceFile.scheme === 'untitled') return files;
+  const file = workspaceFile.fsPath;
+  return [
+    ...files,
+    {
+      id: file,
+      file,
+      label: path.basename(file),
+      folder: firstFolder(),
+      dialect: 'vscode',
+      sharesFile: true,
+    },
+  ];
 }
 
-function workspaceFileServers(): ConfigContents {
-  const file = vscode.workspace.workspaceFile?.fsPath;
-  if (file === undefined) return { servers: [], problems: [] };
-  const value = vscode.workspace.getConfiguration().inspect('mcp')?.workspaceValue;
-  return parseConfig(documentOf(value), {
-    id: file,
-    file,
-    label: path.basename(file),
-    folder: firstFolder(),
-  });
+function homeFiles(): FileSource[] {
+  const folders = vscode.workspace.workspaceFolders?.map(({ uri }) => uri.fsPath);
+  return readsOtherApps()
+    ? homeSources({ platform: process.platform, home: homedir(), env: process.env }, folders)
+    : [];
 }
 
 function settingServers(): ConfigContents[] {

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { inputsUsedIn } from '../config/variables';
 import { Gesture } from './commands/invocation';
 import { withoutLinks } from './safe-text';
 import type { Server } from './server';
@@ -8,6 +9,9 @@ export function reportError(message: string, server?: Server): void {
   const actions = [
     ...(server?.view.maySignIn && message.includes('HTTP 401')
       ? [{ title: 'Sign In', command: 'signIn' }]
+      : []),
+    ...(/HTTP 40[13]/.test(message) && inputsUsedIn(server?.definition.endpoint).length > 0
+      ? [{ title: 'Change Saved Input', command: 'changeInput' }]
       : []),
     ...(server?.sessionIfStarted ? [{ title: 'Show Log', command: 'showLog' }] : []),
   ];

@@ -12,7 +12,8 @@ import type { ServerView } from '../view/protocol';
 import { statusOf } from '../view/status';
 import { visible } from '../view/text';
 import { createConnector, type Services } from './connector';
-import { refetchOnNotification } from './settings';
+import { Findings } from './findings';
+import { disabledRules, refetchOnNotification } from './settings';
 
 export interface ServerEvents {
   /** With no ids, only the server's own state changed. */
@@ -24,7 +25,7 @@ export interface ServerEvents {
 export class Server {
   toolResult: JsonObject | undefined;
 
-  private started: Session | undefined;
+  private started: { session: Session; findings: Findings } | undefined;
   private channel: vscode.LogOutputChannel | undefined;
   private chosenIdentity = DEFAULT_IDENTITY;
   /** What each identity was when it connected. */
@@ -43,16 +44,24 @@ export class Server {
   }
 
   get sessionIfStarted(): Session | undefined {
-    return this.started;
+    return this.started?.session;
   }
 
   get session(): Session {
-    return (this.started ??= this.createSession());
+    return (this.started ??= this.start()).session;
   }
 
   /** The user has connected, and has not disconnected since. */
   get isActive(): boolean {
-    return this.restarts > 0 || (this.started?.activeIdentities.length ?? 0) > 0;
+    return this.restarts > 0 || (this.started?.session.activeIdentities.length ?? 0) > 0;
+  }
+
+  get findingsIfStarted(): Findings | undefined {
+    return this.started?.findings;
+  }
+
+  get findings(): Findings {
+    return (this.started ??= this.start()).findings;
   }
 
   get identities(): string[] {
@@ -75,13 +84,16 @@ export class Server {
     const maySignIn = isRemote && this.services.identities.maySignIn(definition, identity);
     const endpoint = definition.builtIn?.description ?? describeEndpoint(serverRow(definition));
     return {
-      ...statusOf(this.started, this.identities),
+      ...statusOf(this.sessionIfStarted, this.identities),
       name,
       endpoint,
       identity,
       note: definition.builtIn?.note,
       maySignIn,
       outcome: this.outcome,
+      findingsVersion: this.started?.findings.version ?? 0,
+      hasAudit: this.started?.findings.hasAudit ?? false,
+      disabledRules: disabledRules(name),
     };
   }
 
@@ -91,8 +103,14 @@ export class Server {
     this.definition = definition;
     if (!isDifferent || this.started === undefined) return;
     this.log('info', 'The definition changed. Connect again to use it.');
-    void this.started.disconnect();
-    this.started.clear('The definition changed.', definition.endpoint.transport !== 'stdio');
+    void this.session.disconnect();
+    this.findings.reset();
+    this.session.clear('The definition changed.', definition.endpoint.transport !== 'stdio');
+  }
+
+  takeUpSettings(): void {
+    this.syncIdentities();
+    this.started?.findings.judge(true);
   }
 
   /** An identity that was edited or removed must not go on with its old connection and entries. */
@@ -143,7 +161,8 @@ export class Server {
   }
 
   async dispose(): Promise<void> {
-    await this.started?.disconnect();
+    this.started?.findings.dispose();
+    await this.started?.session.disconnect();
     this.channel?.dispose();
   }
 
@@ -153,7 +172,7 @@ export class Server {
     }));
   }
 
-  private log(level: LogLevel, message: string): void {
+  log(level: LogLevel, message: string): void {
     this.output[level](visible(message.replaceAll('\t', '  '), Infinity));
   }
 
@@ -161,13 +180,15 @@ export class Server {
     return this.session.link(identity).state.kind === 'failed';
   }
 
-  private createSession(): Session {
+  private start(): NonNullable<Server['started']> {
     const connect = createConnector(() => this.definition, this.services);
-    const session = new Session({
+    const session: Session = new Session({
       name: this.name,
       sharesPublic: this.definition.endpoint.transport !== 'stdio',
       connector: (identity, ...rest) => {
         this.identityVersions.set(identity, this.services.identities.versionOf(this.definition, identity));
+        if ([...session.links.values()].every(({ state }) => state.kind !== 'connected'))
+          this.findings.reset();
         return connect(identity, ...rest);
       },
       log: (level, message) => this.log(level, message),
@@ -176,6 +197,6 @@ export class Server {
       onLost: (_identity, failure) => this.events.onLost(this, failure),
     });
     session.journal.subscribe((_event, _effect, slotIds) => this.events.onChange(this, slotIds));
-    return session;
+    return { session, findings: new Findings(this.name, session, () => this.events.onChange(this, [])) };
   }
 }

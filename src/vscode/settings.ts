@@ -27,6 +27,28 @@ export function configuredIdentities(): JsonObject {
   return isJsonObject(value) ? value : {};
 }
 
+export function disabledRules(server: string): string[] {
+  const value = section().get('disabledRules');
+  const rules = isJsonObject(value) ? value[server] : undefined;
+  return Array.isArray(rules) ? rules.map(String) : [];
+}
+
+export function readsOtherApps(): boolean {
+  return section().get('readOtherApps') === true;
+}
+
+/** Where an edit to an object setting goes, and what is there now: the workspace if it can take one, else the user. */
+export function settingToEdit(name: string): {
+  target: vscode.ConfigurationTarget;
+  value: object | undefined;
+} {
+  const { workspaceValue, globalValue } =
+    vscode.workspace.getConfiguration(SECTION).inspect<object>(name) ?? {};
+  return vscode.workspace.workspaceFolders?.length && vscode.workspace.isTrusted
+    ? { target: vscode.ConfigurationTarget.Workspace, value: workspaceValue }
+    : { target: vscode.ConfigurationTarget.Global, value: globalValue };
+}
+
 export function refetchOnNotification(): boolean {
   return section().get('refetchOnNotification') === true;
 }

@@ -17,17 +17,33 @@ export class SavedInputs {
     await this.secrets.delete(keyOf(source, id));
   }
 
+  ask({
+    id,
+    type,
+    description = `Value of ${id}`,
+    options = [],
+    ...input
+  }: InputDefinition): Promise<string> {
+    if (type === 'promptString')
+      return askText(description, { value: input.default, password: input.password });
+    const choices = options.map((option) =>
+      typeof option === 'string' ? { label: option, value: option } : option,
+    );
+    return pick(
+      description,
+      choices.toSorted((a, b) => Number(b.value === input.default) - Number(a.value === input.default)),
+    );
+  }
+
   async resolve(source: ConfigSource, input: InputDefinition, interactive: boolean): Promise<string> {
     const saved = await this.secrets.get(keyOf(source, input.id));
     if (saved !== undefined) return saved;
     if (input.type === 'command') return runCommand(input.command ?? '', input.args);
     if (!interactive) {
       if (input.default !== undefined) return input.default;
-      throw new Error(
-        `\${input:${input.id}} has no saved value. Connect once from the MCP Cache view to enter it.`,
-      );
+      throw new Error(`\${input:${input.id}} has no saved value. Run Change Saved Input to enter it.`);
     }
-    const answer = await ask(input);
+    const answer = await this.ask(input);
     await this.save(source, input.id, answer);
     return answer;
   }
@@ -51,24 +67,6 @@ export function variableContext(
 
 function keyOf(source: ConfigSource, id: string): string {
   return JSON.stringify(['input', source.id, id]);
-}
-
-function ask({
-  id,
-  type,
-  description = `Value of ${id}`,
-  options = [],
-  ...input
-}: InputDefinition): Promise<string> {
-  if (type === 'promptString')
-    return askText(description, { value: input.default, password: input.password });
-  const choices = options.map((option) =>
-    typeof option === 'string' ? { label: option, value: option } : option,
-  );
-  return pick(
-    description,
-    choices.toSorted((a, b) => Number(b.value === input.default) - Number(a.value === input.default)),
-  );
 }
 
 async function runCommand(command: string, args?: unknown): Promise<string> {

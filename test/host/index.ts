@@ -1,4 +1,5 @@
 import { writeFileSync } from 'node:fs';
+import './audit';
 import './commands';
 import './definitions';
 import './identities';

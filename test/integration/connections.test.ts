@@ -65,7 +65,7 @@ describe('a connection that fails names the cause and the next step', () => {
 test('logs stderr, without the credentials that the server was given', async () => {
   const entry = {
     ...program('console.error("key " + process.env.API_KEY); process.exit(2)'),
-    env: { API_KEY: 'hunter2-planted' },
+    env: { API_KEY: 'hunter2-planted'.repeat(300) },
   };
   const { session, logs } = sessionFor(entry);
   await expect(session.connect()).rejects.toThrow('It said: key •••');
@@ -77,7 +77,8 @@ test('logs what a server prints to stdout by mistake, and still reads its messag
   const { entry } = await serve('stdio');
   const { session, logs, names } = sessionFor(program(`console.log('Ready!\\n'); ${relayTo(entry)}`));
   await session.connect();
-  expect([await names(), logs[0]]).toEqual(['abcd', 'stderr: (on stdout, and not JSON-RPC) Ready!']);
+  expect(await names()).toBe('abcd');
+  await expect.poll(() => logs).toContain('stderr: (on stdout, and not JSON-RPC) Ready!');
 });
 
 test("gives a server the environment of its definition and none of the editor's own", async () => {
@@ -181,7 +182,7 @@ describe.each(['raw http', 'raw stdio'] as const)(
       expect((await access(read('test://20'))).source).toBe('server');
       pass(HOUR);
       await expect(access(read('test://33'))).rejects.toThrow('limit of 32 MiB');
-      expect(rows()).toHaveLength(3);
+      expect([rows().length, (await access()).source]).toEqual([3, 'server']);
     });
   },
 );

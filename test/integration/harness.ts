@@ -3,6 +3,7 @@ import path from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import type { Subject } from '../../src/cache/keys';
 import { createClock } from '../../src/client/clock';
+import type { Connector } from '../../src/client/link';
 import { Session, type SessionOptions } from '../../src/client/session';
 import { documentOf } from '../../src/config/document';
 import { resolveLaunch } from '../../src/config/launch';
@@ -22,34 +23,42 @@ export const read = (uri: string): Subject => ({ method: 'resources/read', uri }
 
 type Options = Partial<SessionOptions> & { timeoutMs?: number; vault?: Vault };
 
-/** A session wired as the extension wires it. An identity's token is its name, until a test changes it. */
-export function sessionFor(entry: object, { timeoutMs = 10_000, vault, ...options }: Options = {}) {
+/** Connects as the extension does. An identity's token is its name, unless `tokens` has another. */
+export function connectorFor(
+  entry: object,
+  { timeoutMs = 10_000, vault }: Options = {},
+  tokens: Record<string, string> = {},
+): Connector {
   const [definition] = parseConfig(documentOf({ servers: { test: entry } }), {
     id: 'test',
     label: 'test',
     folder: ROOT,
   }).servers;
+  return async (identity, events, { signal }) => {
+    const token = tokens[identity] ?? (identity === 'default' ? undefined : identity);
+    const overlay = token
+      ? { headers: { Authorization: `Bearer ${token}` }, env: { USER_TOKEN: token } }
+      : {};
+    const launch = await resolveLaunch(definition, overlay, {
+      env: process.env,
+      home: homedir(),
+      input: async () => '',
+    });
+    return connect(launch, events, { signal, timeoutMs, vault, supervisorPath: SUPERVISOR });
+  };
+}
+
+export function sessionFor(entry: object, options: Options = {}) {
   const tokens: Record<string, string> = {};
   const logs: string[] = [];
   const clock = createClock();
   let skipped = 0;
   const session = new Session({
     name: 'test',
-    sharesPublic: definition.endpoint.transport !== 'stdio',
+    sharesPublic: 'url' in entry,
     now: () => clock() + skipped,
     log: (_level, message) => logs.push(message),
-    connector: async (identity, events, { signal }) => {
-      const token = tokens[identity] ?? (identity === 'default' ? undefined : identity);
-      const overlay = token
-        ? { headers: { Authorization: `Bearer ${token}` }, env: { USER_TOKEN: token } }
-        : {};
-      const launch = await resolveLaunch(definition, overlay, {
-        env: process.env,
-        home: homedir(),
-        input: async () => '',
-      });
-      return connect(launch, events, { signal, timeoutMs, vault, supervisorPath: SUPERVISOR });
-    },
+    connector: connectorFor(entry, options, tokens),
     ...options,
   });
   onTestFinished(() => session.disconnect());

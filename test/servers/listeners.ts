@@ -9,6 +9,18 @@ import type { Script } from './script';
 export const NODE = process.env.TEST_NODE ?? process.execPath;
 export const RELAY = path.join(import.meta.dirname, 'relay.mjs');
 
+const packageFile = (name: string) =>
+  path.join(import.meta.dirname, '..', '..', 'node_modules', name, 'dist', 'index.js');
+/** Published servers that run offline. The tools of the first call out, so no test calls them. */
+export const REAL_SERVERS = {
+  context7: {
+    command: NODE,
+    args: [packageFile('@upstash/context7-mcp')],
+    env: { OTEL_SDK_DISABLED: 'true' },
+  },
+  everything: { command: NODE, args: [packageFile('@modelcontextprotocol/server-everything'), 'stdio'] },
+};
+
 export interface Listener {
   /** The server's entry for a config file. */
   entry: { command?: string; args?: string[]; url?: string; type?: string };

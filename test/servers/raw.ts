@@ -68,9 +68,14 @@ export async function rawHttp(script: Script) {
 
 export async function rawStdio(script: Script) {
   const { handle, notify } = rawServer(script);
+  let connections = 0;
   const listener = await listenOnStdio(script, (input, output, user) => {
+    const connection = ++connections;
     const send: Send = (message) => output.write(`${serialise(message)}\n`);
-    createInterface({ input }).on('line', (line) => handle(JSON.parse(line), user, send));
+    createInterface({ input }).on('line', (line) => {
+      const message = JSON.parse(line);
+      void handle({ ...message, params: { ...message.params, connection } }, user, send);
+    });
   });
   return { ...listener, notify };
 }

@@ -1,24 +1,14 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { ROOT } from '../launcher/paths.mjs';
 import { type Kind, startServer, type TestServer } from '../servers';
-import { NODE } from '../servers/listeners';
+import { NODE, REAL_SERVERS } from '../servers/listeners';
 import { PUBLIC, tool } from '../servers/script';
 import { textOf, useEditor } from './editor';
 
-const packageFile = (name: string) => path.join(ROOT, 'node_modules', name, 'dist', 'index.js');
-const REAL = {
-  context7: {
-    command: NODE,
-    args: [packageFile('@upstash/context7-mcp')],
-    env: { OTEL_SDK_DISABLED: 'true' },
-  },
-  everything: { command: NODE, args: [packageFile('@modelcontextprotocol/server-everything'), 'stdio'] },
-};
 const MARKUP = '<img src=x> [click](command:workbench.action.quit) $(zap) \u001b[31m';
 
-const editor = useEditor({ files: { '.vscode/mcp.json': { servers: REAL } } });
+const editor = useEditor({ files: { '.vscode/mcp.json': { servers: REAL_SERVERS } } });
 const started: TestServer[] = [];
 afterAll(() => Promise.all(started.map((server) => server.close())));
 

@@ -130,6 +130,22 @@ test('shows one definition once, and keeps two different ones with one name', as
   expect(mergeConfigs(configs).servers.map(({ name }) => name)).toEqual(['web', 'web (mcp.json)']);
 });
 
+test('takes a user alone in a URL for a credential, and a count of tokens for none', async () => {
+  const args = ['--max-tokens', '4096', '--no-auth', 'server.js', '--token-file', 'a.txt'];
+  const { servers } = await read({
+    a: { command: 'x', args },
+    b: { url: 'https://abc@host/' },
+    c: { url: 'http://me:p%40ssword@host/' },
+  });
+  expect(servers.map(serverRow)).toMatchObject([
+    { args },
+    { url: 'https://•••@host/' },
+    { url: 'http://me:•••@host/' },
+  ]);
+  const { redactor } = await resolveLaunch(servers[2], {}, { env: {}, home: '', input: async () => '' });
+  expect(redactor.redact(`p@ssword ${btoa('me:p@ssword')}`)).toBe('••• •••');
+});
+
 test('masks credentials typed into a definition, and leaves variables as they are', async () => {
   const args = [
     '--api-key',

@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Entry } from '../../src/cache/entry';
 import { notificationCovering } from '../../src/cache/methods';
+import { findingsAbout } from '../../src/view/findings';
 import { explainState, hintLines, slotLabel, STATE_ICONS, stateOf } from '../../src/view/labels';
 import type { Row } from '../../src/view/rows';
 import { targetOf } from '../../src/view/targets';
@@ -10,7 +11,7 @@ import { Icon } from '../controls/icon';
 import { Button } from '../controls/toolkit';
 import { host, run } from '../host';
 import { Link, Notice } from '../notices';
-import { isActive, now, rows, server } from '../store';
+import { findings, isActive, now, rows, server, view } from '../store';
 import { useFetched } from '../use-fetched';
 import { Chain } from './chain';
 import { History } from './history';
@@ -43,6 +44,11 @@ export function DetailPane({ row }: { readonly row: Row }): VNode {
         <p class="muted">{reason}</p>
       </div>
       <RowActions row={row} />
+      {findingsAbout(findings.value, row.subject, row.page).map(({ severity, rule, message }) => (
+        <Notice level={severity} text={message}>
+          <Link onClick={() => (view.value = 'Findings')}>{rule}</Link>
+        </Notice>
+      ))}
       {entry?.defect && <Notice level="warning" text={entry.defect} />}
       {fetched?.chain && entry && (
         <Section title="Page chain">

@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { remainingMs } from '../../src/cache/entry';
+import { findingsAbout } from '../../src/view/findings';
 import {
   cursorLabel,
   scopeLabel,
@@ -12,7 +13,7 @@ import {
 import type { Row } from '../../src/view/rows';
 import { duration, visible } from '../../src/view/text';
 import { Icon } from '../controls/icon';
-import { hasIdentities, now, select } from '../store';
+import { findings, hasIdentities, now, select } from '../store';
 import { collapsed, type Line } from './lines';
 
 interface TableLineProps {
@@ -27,6 +28,9 @@ export function TableLine({ line, index, start, isSelected, onActivate }: TableL
   const { kind, group, row } = line;
   const rows = kind === 'list' ? group.rows : [row];
   const isExpanded = kind === 'list' ? !collapsed.value.includes(group.id) : undefined;
+  const [finding] = isExpanded
+    ? []
+    : findingsAbout(findings.value, row.subject, kind === 'list' ? undefined : row.page);
   const scope = scopeLabel(rows, hasIdentities.value);
   return (
     <div
@@ -45,6 +49,16 @@ export function TableLine({ line, index, start, isSelected, onActivate }: TableL
         <span class="twistie" onClick={() => kind === 'list' && onActivate(line)}>
           {kind === 'list' && <Icon name={isExpanded ? 'chevron-down' : 'chevron-right'} />}
         </span>
+        {finding && finding.severity !== 'info' && (
+          <span
+            class={finding.severity}
+            role="img"
+            aria-label={`${finding.severity}: ${finding.rule}`}
+            title={finding.rule}
+          >
+            <Icon name={finding.severity} />
+          </span>
+        )}
         <KeyText line={line} />
       </div>
       <div role="gridcell" class="scope" title={scope}>

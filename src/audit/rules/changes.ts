@@ -1,4 +1,4 @@
-import { itemId } from '../../cache/content';
+import { type ContentChange, itemId } from '../../cache/content';
 import type { Millis } from '../../cache/entry';
 import { differingField, itemsIn, type Step, stepsOf } from '../differences';
 import type { Evidence, SubjectEvidence } from '../evidence';
@@ -32,6 +32,14 @@ function isWithinTtl({ before, after }: Step): boolean {
   return before.pages.every(({ receivedAt, ttlMs }) => ttlMs > 0 && after.to < receivedAt + ttlMs);
 }
 
+/** A list that only grows or only shrinks is busy, which is not the same as volatile. */
+function isRewritten(change: ContentChange | undefined): boolean {
+  return (
+    change !== undefined &&
+    (change.modified.length > 0 || (change.added.length > 0 && change.removed.length > 0))
+  );
+}
+
 /** The steps, if every one of them is a change that neither a notification nor an expiry accounts for. */
 function volatileSteps(about: SubjectEvidence, evidence: Evidence): Step[] {
   const steps = allSteps(about, evidence);
@@ -39,7 +47,7 @@ function volatileSteps(about: SubjectEvidence, evidence: Evidence): Step[] {
     step.before.pages.every(({ ttlMs }) => ttlMs > 0) &&
     (isWithinTtl(step) || step.after.to - step.before.from < PROMPT_FETCH_MS) &&
     !wasNotified(about, step.before.from, step.after.to + ECHO_MS) &&
-    step.change()?.kind === 'changed';
+    isRewritten(step.change());
   return steps.length >= IN_A_ROW && steps.every(isUnexplained) ? steps : [];
 }
 

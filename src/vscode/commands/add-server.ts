@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { parseAddress, suggestName } from '../../config/address';
 import { settingSource } from '../discovery';
 import { askText, required } from '../prompts';
-import { SECTION } from '../settings';
+import { SECTION, settingToEdit } from '../settings';
 import { Gesture } from './invocation';
 import type { Command } from './register';
 
@@ -24,13 +24,9 @@ export const addServer: Command = async (invocation, { registry, inputs }) => {
 
   const name = typedName.trim();
   const { entry, secrets } = parseAddress(address, name);
-  const { Workspace, Global } = vscode.ConfigurationTarget;
-  const target = vscode.workspace.workspaceFolders?.length && vscode.workspace.isTrusted ? Workspace : Global;
+  const { target, value: existing } = settingToEdit('servers');
   for (const [id, value] of secrets) await inputs.save(settingSource(target), id, value);
-  const settings = vscode.workspace.getConfiguration(SECTION);
-  const existing =
-    settings.inspect<object>('servers')?.[target === Workspace ? 'workspaceValue' : 'globalValue'];
-  await settings.update('servers', { ...existing, [name]: entry }, target);
+  await vscode.workspace.getConfiguration(SECTION).update('servers', { ...existing, [name]: entry }, target);
   await registry.reload();
 
   if (!invocation.interactive) return;

@@ -57,7 +57,7 @@ export const cacheCommands: Commands = {
       uri: await invocation.arg('uri', () => pickUri(server, identity)),
     };
     const result = await access(invocation, server, subject);
-    if (invocation.interactive) panel.open(server, server.rowIdOf(identity, subject));
+    if (invocation.interactive) panel.open(server, { id: server.rowIdOf(identity, subject) });
     return result;
   },
 

@@ -4,6 +4,7 @@ import { DEFAULT_IDENTITY, type Subject, subjectId } from '../../cache/keys';
 import { isList, METHOD_NAMES, NOTIFICATION_NAMES } from '../../cache/methods';
 import type { CallOptions } from '../../client/session';
 import { subjectLabel } from '../../view/labels';
+import { VIEW_NAMES } from '../../view/protocol';
 import { statusLabel } from '../../view/status';
 import { askUser } from '../elicitation';
 import { pick } from '../prompts';
@@ -42,6 +43,11 @@ const argsSchema = z.object(
     carrier: text,
     arguments: z.optional(z.record(z.string(), z.unknown(), 'must be an object')),
     enabled: flag,
+    rule: text,
+    input: text,
+    value: text,
+    reads: z.optional(z.int('must be a whole number').check(z.gte(0, 'must not be negative'))),
+    view: oneOf(VIEW_NAMES),
     id: text,
     preserveFocus: flag,
   },
@@ -137,13 +143,17 @@ export class Invocation {
   }
 
   /** Runs work that may be long, with progress and a Cancel button once it proves to be. */
-  async work<T>(title: string, task: (options: CallOptions) => Promise<T>): Promise<T> {
+  async work<T>(
+    title: string,
+    task: (options: CallOptions & { onProgress: (step: string) => void }) => Promise<T>,
+  ): Promise<T> {
     const abort = new AbortController();
     let report: ((message: string) => void) | undefined;
     const result = task({
       signal: abort.signal,
       interactive: this.interactive,
       elicit: this.interactive ? askUser(this.chosenServer?.name ?? 'The server') : undefined,
+      onProgress: (step) => report?.(step),
       onRequest: ({ subject, page }) => report?.(subjectLabel(subject) + (page > 1 ? `, page ${page}` : '')),
     });
     const timer = setTimeout(() => {

@@ -41,7 +41,7 @@ export const serverCommands: Commands = {
   openInspector({ args }, { registry, panel }) {
     panel.open(
       args.server === undefined ? undefined : registry.get(args.server),
-      args.id,
+      { id: args.id, view: args.view },
       args.preserveFocus,
     );
   },

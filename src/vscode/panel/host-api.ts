@@ -35,6 +35,12 @@ export function createHostApi(host: PanelHost): HostApi {
     detail: (rowId, lines) =>
       withRow(rowId, ({ name, session }, row) => detailOf(name, session, row, positive.parse(lines))),
     items: (rowId) => withRow(rowId, ({ session }, { entry }) => entry && itemLines(session, entry)) ?? [],
+    findings: () => host.server()?.findingsIfStarted?.current ?? [],
+    checks: () => {
+      const server = host.server();
+      const report = server?.findingsIfStarted?.report(server.identity);
+      return report && { passed: report.passed, notChecked: report.notChecked, notes: report.notes };
+    },
     metrics: () => {
       const journal = host.server()?.sessionIfStarted?.journal;
       return journal && metricsOf(journal);

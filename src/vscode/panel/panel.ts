@@ -1,6 +1,6 @@
 import { type BirpcReturn, createBirpc } from 'birpc';
 import * as vscode from 'vscode';
-import type { HostApi, Update, WebviewApi } from '../../view/protocol';
+import type { HostApi, Reveal, Update, WebviewApi } from '../../view/protocol';
 import { rowsOf } from '../../view/rows';
 import { RPC_ERRORS } from '../../view/rpc';
 import { Batcher } from '../batcher';
@@ -25,7 +25,7 @@ export class InspectorPanel implements vscode.Disposable {
   private server: Server | undefined;
   private isWatching = false;
   /** What to show once the webview has loaded. It overrules what the webview remembers. */
-  private wanted: { server: Server; reveal?: string } | undefined;
+  private wanted: { server: Server; reveal?: Reveal } | undefined;
   private readonly batcher = new Batcher(UPDATE_MS, (changes) =>
     this.send(this.server && changes.get(this.server)),
   );
@@ -48,7 +48,7 @@ export class InspectorPanel implements vscode.Disposable {
     ];
   }
 
-  open(server: Server | undefined, reveal?: string, preserveFocus = false): void {
+  open(server: Server | undefined, reveal?: Reveal, preserveFocus = false): void {
     if (server !== undefined) this.follow(server, reveal);
     if (this.panel !== undefined) this.panel.reveal(undefined, preserveFocus);
     else
@@ -61,7 +61,7 @@ export class InspectorPanel implements vscode.Disposable {
   }
 
   /** Shows a server or one of its rows, without bringing the panel forward. */
-  follow(server: Server, reveal?: string): void {
+  follow(server: Server, reveal?: Reveal): void {
     this.wanted = { server, reveal };
     if (!this.isWatching) return;
     if (server !== this.server) return this.watch(server.name);

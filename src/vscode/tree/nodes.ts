@@ -1,7 +1,8 @@
 import * as vscode from 'vscode';
+import type { Finding } from '../../audit/report';
 import type { Millis } from '../../cache/entry';
 import { isList } from '../../cache/methods';
-import { type ConfigProblem, describeProblem } from '../../config/definition';
+import { findingsAbout } from '../../view/findings';
 import type { Group } from '../../view/groups';
 import {
   cursorLabel,
@@ -17,7 +18,7 @@ import {
 import type { Row } from '../../view/rows';
 import { type LinkStatus, statusLabel } from '../../view/status';
 import { targetOf } from '../../view/targets';
-import { count, timeOfDay, visible } from '../../view/text';
+import { timeOfDay, visible } from '../../view/text';
 import { Gesture } from '../commands/invocation';
 import type { Server } from '../server';
 
@@ -72,7 +73,13 @@ export class ServerNode extends TreeNode {
     const { main } = view;
     const hasRows = (sessionIfStarted?.journal.history.slots.size ?? 0) > 0 || main.state === 'failed';
     const item = new vscode.TreeItem(visible(view.name), hasRows ? Expanded : None);
-    item.description = `${statusLabel(main)} · ${visible(definition.source.label)}`;
+    item.description = [
+      badge(this.server.findingsIfStarted?.current ?? []),
+      statusLabel(main),
+      visible(definition.source.label),
+    ]
+      .filter(Boolean)
+      .join(' · ');
     item.iconPath = icon(...SERVER_ICONS[main.state]);
     item.contextValue = `server.${main.state}`;
     return opening(item, this);
@@ -152,67 +159,6 @@ export class PageNode extends TreeNode {
   }
 }
 
-/** Stands for the rows that only the panel has room for. */
-export class MoreNode extends TreeNode {
-  readonly id: string;
-
-  constructor(
-    override readonly parent: TreeNode,
-    private readonly hidden: number,
-  ) {
-    super(parent.args);
-    this.id = `${parent.id} more ${hidden}`;
-  }
-
-  render(): vscode.TreeItem {
-    const item = new vscode.TreeItem(`${count(this.hidden, 'more row')} in the inspector`);
-    item.iconPath = icon('ellipsis');
-    return opening(item, this);
-  }
-}
-
-export class ErrorNode extends TreeNode {
-  readonly id: string;
-
-  constructor(
-    override readonly parent: ServerNode,
-    private readonly message: string,
-  ) {
-    super(parent.args);
-    this.id = `${parent.id} error ${message}`;
-  }
-
-  render(): vscode.TreeItem {
-    const item = new vscode.TreeItem(visible(this.message));
-    item.tooltip = visible(this.message);
-    item.iconPath = icon('output');
-    item.command = { command: 'mcpCache.showLog', title: 'Show Log', arguments: [new Gesture(this.args)] };
-    return item;
-  }
-}
-
-export class ProblemNode extends TreeNode {
-  readonly id: string;
-
-  constructor(private readonly problem: ConfigProblem) {
-    super({});
-    this.id = describeProblem(problem);
-  }
-
-  render(): vscode.TreeItem {
-    const { source, line = 1, message } = this.problem;
-    const item = new vscode.TreeItem(`${visible(source.label)}:${line}`);
-    item.description = visible(message);
-    item.tooltip = visible(this.id);
-    item.iconPath = icon('warning', 'problemsWarningIcon.foreground');
-    const selection = new vscode.Range(line - 1, 0, line - 1, 0);
-    item.command = source.file
-      ? { command: 'vscode.open', title: 'Open', arguments: [vscode.Uri.file(source.file), { selection }] }
-      : { command: 'workbench.action.openSettings', title: 'Open', arguments: ['mcpCache.servers'] };
-    return item;
-  }
-}
-
 function describe(
   item: vscode.TreeItem,
   server: Server,
@@ -224,10 +170,26 @@ function describe(
   const now: Millis = server.session.journal.now();
   const state = stateOf(lead, now);
   const timing = ticks ? `${state === 'fresh' ? 'fresh ' : ''}${stateLabel(lead, now)}` : state;
-  item.description = [timing, scopeLabel(rows, server.session.activeIdentities.length > 1), size]
+  const findings = findingsAbout(
+    server.findings.current,
+    lead.subject,
+    rows.length > 1 ? undefined : lead.page,
+  );
+  item.description = [
+    badge(findings),
+    timing,
+    scopeLabel(rows, server.session.activeIdentities.length > 1),
+    size,
+  ]
     .filter(Boolean)
     .join(' · ');
   item.iconPath = icon(STATE_ICONS[state], STATE_COLOURS[state]);
+}
+
+/** Info alone earns no badge: nearly every server has some. */
+function badge(findings: readonly Finding[]): string {
+  const serious = findings.filter(({ severity }) => severity !== 'info');
+  return serious.length === 0 ? '' : `${serious[0]?.severity === 'error' ? '✖' : '⚠'} ${serious.length}`;
 }
 
 /** It gives times of day and no countdown, so that it stays true while it is open. */
@@ -243,12 +205,12 @@ function rowTooltip({ entry, latest, ...slot }: Row): Lines {
   ];
 }
 
-function opening(item: vscode.TreeItem, { args }: TreeNode): vscode.TreeItem {
+export function opening(item: vscode.TreeItem, { args }: TreeNode): vscode.TreeItem {
   const gesture = new Gesture({ ...args, preserveFocus: true });
   item.command = { command: 'mcpCache.openInspector', title: 'Open Inspector', arguments: [gesture] };
   return item;
 }
 
-function icon(id: string, colour?: string): vscode.ThemeIcon {
+export function icon(id: string, colour?: string): vscode.ThemeIcon {
   return new vscode.ThemeIcon(id, colour === undefined ? undefined : new vscode.ThemeColor(colour));
 }

@@ -6,13 +6,16 @@ import { visible } from '../../view/text';
 import { Batcher } from '../batcher';
 import type { Registry } from '../registry';
 import type { Server } from '../server';
-import { ErrorNode, GroupNode, MoreNode, PageNode, ProblemNode, ServerNode, type TreeNode } from './nodes';
+import { readsOtherApps } from '../settings';
+import { GroupNode, PageNode, ServerNode, type TreeNode } from './nodes';
+import { errorNode, moreNode, otherAppsNode, problemNode } from './notes';
 
 const TICK_MS = 1_000;
 const REDRAW_MS = 100;
 const MOST_CHILDREN = 200;
 /** VS Code does not say when a tooltip closes, so this is the time allowed for reading one. */
 const TOOLTIP_MS = 20_000;
+const RESTRICTED = 'In Restricted Mode only the demo runs. Trust this workspace to connect to other servers.';
 const { Expanded } = vscode.TreeItemCollapsibleState;
 
 /** The sidebar. It redraws single nodes, and only those that look different, so ticking disturbs nothing. */
@@ -122,17 +125,18 @@ export class CacheTree implements vscode.TreeDataProvider<TreeNode>, vscode.Disp
   private build(parent: TreeNode | undefined): TreeNode[] {
     if (parent === undefined) {
       const { servers, problems } = this.registry;
-      const distinct = new Map(
-        problems.map((problem) => new ProblemNode(problem)).map((node) => [node.id, node]),
-      );
-      return [...servers.map((server) => new ServerNode(server)), ...distinct.values()];
+      const distinct = new Map(problems.map(problemNode).map((node) => [node.id, node]));
+      const nodes = [...servers.map((server) => new ServerNode(server)), ...distinct.values()];
+      // An empty tree shows the welcome view, which says both of these itself.
+      this.view.message = vscode.workspace.isTrusted || nodes.length === 0 ? undefined : RESTRICTED;
+      return readsOtherApps() || nodes.length === 0 ? nodes : [...nodes, otherAppsNode()];
     }
     if (parent instanceof GroupNode)
       return capped(parent, parent.group.rows, (row) => new PageNode(parent, row));
     if (!(parent instanceof ServerNode)) return [];
     const { error } = parent.server.view.main;
     const groups = groupRows(rowsOf(parent.server.session.journal));
-    const errors = error === undefined ? [] : [new ErrorNode(parent, error)];
+    const errors = error === undefined ? [] : [errorNode(parent, error)];
     return [...errors, ...capped(parent, groups, (group) => new GroupNode(parent, group))];
   }
 
@@ -184,7 +188,5 @@ export class CacheTree implements vscode.TreeDataProvider<TreeNode>, vscode.Disp
 
 function capped<T>(parent: TreeNode, items: readonly T[], toNode: (item: T) => TreeNode): TreeNode[] {
   const nodes = items.slice(0, MOST_CHILDREN).map(toNode);
-  return items.length > MOST_CHILDREN
-    ? [...nodes, new MoreNode(parent, items.length - MOST_CHILDREN)]
-    : nodes;
+  return items.length > MOST_CHILDREN ? [...nodes, moreNode(parent, items.length - MOST_CHILDREN)] : nodes;
 }

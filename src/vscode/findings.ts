@@ -1,0 +1,85 @@
+import { Auditor, withoutRules } from '../audit/auditor';
+import { type Finding, redacted, type Report, sortFindings } from '../audit/report';
+import type { Session } from '../client/session';
+import { disabledRules } from './settings';
+
+const JUDGE_EVERY_MS = 500;
+
+/** What is wrong with one server: what the rules say of its traffic so far, with what its last audit added. */
+export class Findings {
+  current: readonly Finding[] = [];
+  /** Grows whenever `current` or the audit changes. */
+  version = 0;
+
+  private readonly auditor: Auditor;
+  private audited: Report | undefined;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly name: string,
+    private readonly session: Session,
+    private readonly onChange: () => void,
+  ) {
+    this.auditor = new Auditor(session.journal, (body) => session.client.bodies.peekItems(body));
+    session.journal.subscribe((event) => {
+      if (event.type !== 'access' || event.source === 'server') this.schedule();
+    });
+  }
+
+  get hasAudit(): boolean {
+    return this.audited !== undefined;
+  }
+
+  adopt(report: Report): void {
+    this.audited = report;
+    this.judge(true);
+  }
+
+  /** For a server that has restarted, and so may have been put right. */
+  reset(): void {
+    if (this.auditor.evidence.connection === undefined) return;
+    this.auditor.reset();
+    this.audited = undefined;
+    this.judge(true);
+  }
+
+  report(identity: string): Report {
+    const live = redacted(this.auditor.report(this.name, identity), this.session.redact);
+    const base = this.audited ?? live;
+    const findings = this.merge(live.findings);
+    const passed = base.passed.filter((id) => findings.every(({ rule }) => rule !== id));
+    return withoutRules({ ...base, findings, passed }, disabledRules(this.name));
+  }
+
+  judge(hasChanged = false): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    const disabled = disabledRules(this.name);
+    const findings = this.merge(redacted(this.auditor.findings(), this.session.redact)).filter(
+      ({ rule }) => !disabled.includes(rule),
+    );
+    if (!this.auditor.isSettled) this.schedule();
+    if (!hasChanged && JSON.stringify(findings) === JSON.stringify(this.current)) return;
+    this.current = findings;
+    this.version += 1;
+    this.onChange();
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+  }
+
+  private schedule(): void {
+    this.timer ??= setTimeout(() => this.judge(), JUDGE_EVERY_MS);
+  }
+
+  /** Only an audit compares identities, so it has the last word on whether `public` was verified. */
+  private merge(live: readonly Finding[]): Finding[] {
+    const audited = this.audited?.findings;
+    const isNew = ({ rule, method }: Finding): boolean =>
+      audited === undefined ||
+      (rule !== 'public-unverified' &&
+        !audited.some((known) => known.rule === rule && known.method === method));
+    return sortFindings([...(audited ?? []), ...live.filter(isNew)]);
+  }
+}

@@ -1,0 +1,25 @@
+import { execFile } from 'node:child_process';
+import { mkdtempSync, realpathSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import path from 'node:path';
+import { ROOT } from '../launcher/paths.mjs';
+import { writeFiles } from '../launcher/profile.mjs';
+
+export const CLI = path.join(ROOT, 'dist', 'cli.js');
+
+export function folderWith(files: Record<string, unknown> = {}) {
+  const folder = realpathSync(mkdtempSync(path.join(tmpdir(), 'mci é ')));
+  writeFiles(folder, files);
+  return folder;
+}
+
+export function cli(args: string[], { cwd = ROOT, env = {}, script = CLI } = {}) {
+  return new Promise<{ status: number; stdout: string; stderr: string }>((resolve) => {
+    execFile(
+      process.execPath,
+      [script, ...args],
+      { cwd, env: { ...process.env, FORCE_COLOR: '0', ...env }, maxBuffer: 2 ** 26 },
+      (error, stdout, stderr) => resolve({ status: Number(error?.code ?? 0), stdout, stderr }),
+    );
+  });
+}

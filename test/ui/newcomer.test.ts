@@ -1,0 +1,145 @@
+import { once } from 'node:events';
+import { createServer, request } from 'node:http';
+import { connect } from 'node:net';
+import path from 'node:path';
+import { afterAll, expect, test } from 'vitest';
+import { writeFiles } from '../launcher/profile.mjs';
+import { startServer } from '../servers';
+import { textOf, THEMES, useEditor } from './editor';
+
+const mine = await startServer('raw http', (script) => (script.pages[1].ttlMs = undefined));
+const port = Number(new URL(mine.entry.url).port);
+
+/** It knows one name, which nothing else can resolve, and leads it to our own server. */
+const proxy = createServer((incoming, response) => {
+  const { method, headers } = incoming;
+  incoming.pipe(
+    request({ host: '127.0.0.1', port, path: '/mcp', method, headers }, (answer) =>
+      answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+    ),
+  );
+}).on('connect', (_request, socket) => {
+  socket.write('HTTP/1.1 200 OK\r\n\r\n');
+  socket
+    .on('error', () => undefined)
+    .pipe(connect(port, '127.0.0.1').on('error', () => undefined))
+    .pipe(socket);
+});
+await once(proxy.listen(0, '127.0.0.1'), 'listening');
+afterAll(() => Promise.all([mine.close(), proxy.close()]));
+
+const editor = useEditor({
+  settings: { 'http.proxy': `http://127.0.0.1:${proxy.address().port}` },
+  homeFiles: {
+    '.cursor/mcp.json': { mcpServers: { other: { command: 'unused' }, mine: mine.entry } },
+    'data/Machine/settings.json': { 'http.proxy': `http://127.0.0.1:${proxy.address().port}` },
+  },
+});
+const walkthrough = () => editor.page.locator('.gettingStartedDetailsContent');
+
+test('the walkthrough leads from the demo to a first finding about a server of another app', async () => {
+  await editor.command('Welcome: Open Walkthrough...', 'Get Started with MCP Cache Inspector');
+  await editor.screenshot('walkthrough');
+  await walkthrough().getByRole('button', { name: 'Try the Demo Server' }).click();
+  await textOf(editor.line('demo://profile')).toContain('private');
+  await editor.openSidebar();
+  await editor.treeItem('Find servers of other apps').waitFor();
+  expect(await editor.treeItem('mine').count()).toBe(0);
+  await editor.command('Disconnect');
+  await editor.closeEditor();
+
+  await walkthrough().getByText('Connect to your own server').click();
+  await walkthrough().getByRole('button', { name: 'Find Servers of Other Apps' }).click();
+  await textOf(editor.treeItem('mine')).toContain('Cursor');
+  await walkthrough().getByRole('button', { name: 'Connect to Server' }).click();
+  await editor.pick('mine');
+  await textOf(editor.treeItem('page 2')).toContain('✖ 1');
+  await walkthrough().getByText('Get a first finding').click();
+  await walkthrough().getByRole('button', { name: 'Audit Server' }).click();
+  await textOf(editor.panel.getByRole('main')).toMatch(
+    /ttl-missing error tools\/list page 2 has no ttlMs\..*Real clients.*cacheHints.*PASSED/,
+  );
+});
+
+test('a finding leads to its entry, the Problems panel and its definition', async () => {
+  await editor.panel.getByRole('button', { name: 'Python' }).click();
+  await textOf(editor.panel.locator('pre')).toContain('CacheHint(ttl_ms=300_000');
+  await editor.panel.getByRole('button', { name: 'Copy Report' }).click();
+  await expect
+    .poll(() => editor.page.evaluate(() => navigator.clipboard.readText()))
+    .toContain('## Cache audit of `mine`');
+  await editor.panel.getByRole('button', { name: 'Show Entry' }).click();
+  await textOf(editor.detail).toMatch(/page 2 .*has no ttlMs/);
+  await editor.line('page 2').getByRole('img', { name: 'error: ttl-missing' }).waitFor();
+  await editor.command('Go to Definition', 'mine');
+  await textOf(editor.page.locator('.part.statusbar')).toContain('Ln 6');
+  await editor.closeEditor();
+  await editor.command('View: Focus Problems (Errors, Warnings, Infos)');
+  await textOf(editor.page.locator('.markers-panel')).toContain('mine: tools/list page 2 has no ttlMs.');
+  await editor.command('View: Toggle Panel Visibility');
+  await editor.command('Disconnect');
+});
+
+test('the faulty demo shows findings at once', async () => {
+  await editor.command('Try the Faulty Demo Server');
+  await textOf(editor.panel.getByRole('main')).toContain(
+    'only "default" gets "refund_payment", "export_customers"',
+  );
+  for (const [name, theme, bodyClass] of THEMES) {
+    await editor.setTheme(theme, bodyClass);
+    await editor.screenshot(`findings-${name}`);
+  }
+  await editor.panel.getByRole('button', { name: 'Switch Off for This Server' }).first().click();
+  await editor.panel.getByRole('button', { name: 'Switch on public-varies' }).waitFor();
+  await editor.command('Disconnect');
+});
+
+test("watches another host's project file, goes through the editor's proxy, and lets a saved input be changed", async () => {
+  editor.write({
+    '.gemini/settings.json': { mcpServers: { proxied: { httpUrl: 'http://behind-proxy.invalid/mcp' } } },
+  });
+  await textOf(editor.treeItem('proxied')).toContain('.gemini/settings.json');
+  await editor.treeAction('proxied', 'Connect to Server');
+  await textOf(editor.treeItem('proxied')).toContain('listening');
+
+  const headers = { Authorization: 'Bearer ${input:key}' };
+  editor.write({
+    '.vscode/mcp.json': {
+      inputs: [{ id: 'key', description: 'Your key' }],
+      servers: { keyed: { ...mine.entry, headers } },
+    },
+  });
+  mine.script.refuse = (user) => (user === 'wrong' ? 401 : undefined);
+  await editor.treeAction('keyed', 'Connect to Server');
+  await editor.type('Your key', 'wrong');
+  await editor.toasts.getByRole('button', { name: 'Change Saved Input' }).click();
+  await editor.pick('key');
+  await editor.type('Your key', 'right');
+  await textOf(editor.treeItem('keyed')).toContain('listening');
+  await editor.command('Clear Saved Inputs', 'keyed');
+  await editor.treeAction('keyed', 'Connect to Server');
+  await editor.type('Your key', 'again');
+  await expect.poll(() => mine.script.requests.at(-1).user).toBe('again');
+});
+
+test('works with several folders, and with none', async () => {
+  const { home } = editor.profile;
+  const servers = (url: string) => ({ servers: { same: mine.entry, api: { url } } });
+  writeFiles(home, {
+    'one/.vscode/mcp.json': servers('http://localhost/one'),
+    'two/.vscode/mcp.json': servers('http://localhost/two'),
+    'both.code-workspace': {
+      folders: [{ path: 'one' }, { path: 'two' }],
+      settings: { mcp: { servers: { shared: { command: 'unused' } } } },
+    },
+  });
+  const names = () => textOf(editor.sidebar.getByRole('treeitem').locator('.label-name'));
+  await editor.open({ workspace: path.join(home, 'both.code-workspace') });
+  await editor.openSidebar();
+  await names().toBe('same api api (two/.vscode/mcp.json) shared other mine');
+  await editor.open({ ew: 'true' });
+  await editor.openSidebar();
+  await names().toBe('other mine');
+  await editor.treeAction('mine', 'Connect to Server');
+  await textOf(editor.treeItem('mine')).toContain('listening');
+});

@@ -1,0 +1,135 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Finding } from '../src/audit/report';
+import type { Snippets } from '../src/audit/snippets';
+import { notCheckedGroups, tally } from '../src/view/report-text';
+import { visible } from '../src/view/text';
+import { Icon } from './controls/icon';
+import { Button } from './controls/toolkit';
+import { host, run } from './host';
+import { Link } from './notices';
+import { findings, reveal, rows, server } from './store';
+import { useFetched } from './use-fetched';
+
+const LANGUAGES = { typescript: 'TypeScript', python: 'Python' } as const;
+
+export function Findings(): VNode {
+  const { name, findingsVersion, hasAudit, disabledRules = [], isRecording } = server.value ?? {};
+  const summary = useFetched(() => host.checks(), [name, findingsVersion]);
+  return (
+    <main class="sheet" tabIndex={0}>
+      <div class="actions">
+        {!isRecording && (
+          <Button appearance="primary" onClick={() => run('audit')}>
+            Audit Server
+          </Button>
+        )}
+        <Button onClick={() => run('copyReport')}>Copy Report</Button>
+        <p>
+          {tally(findings.value)}.{' '}
+          <span class="muted">
+            {hasAudit || isRecording
+              ? ''
+              : 'That is from the traffic so far. An audit also compares identities and connections, and calls no tool.'}
+          </span>
+        </p>
+      </div>
+      {findings.value.map((finding, index) => (
+        <FindingCard key={`${finding.rule} ${finding.method}`} finding={finding} isFirst={index === 0} />
+      ))}
+      {summary && summary.passed.length > 0 && (
+        <>
+          <h2 class="section">Passed</h2>
+          <p class="fresh">
+            <Icon name="pass" /> {summary.passed.join(', ')}
+          </p>
+        </>
+      )}
+      {summary?.notes.map((note) => (
+        <p class="muted">{visible(note)}</p>
+      ))}
+      {summary && summary.notChecked.length > 0 && (
+        <>
+          <h2 class="section">Not checked</h2>
+          <ul>
+            {notCheckedGroups(summary).map(({ what, reason }) => (
+              <li>
+                {what}: <span class="muted">{reason}</span>
+              </li>
+            ))}
+          </ul>
+        </>
+      )}
+      {disabledRules.map((rule) => (
+        <Link onClick={() => run('toggleRule', { rule, enabled: true })}>Switch on {visible(rule)}</Link>
+      ))}
+    </main>
+  );
+}
+
+function FindingCard({ finding, isFirst }: { readonly finding: Finding; readonly isFirst: boolean }): VNode {
+  const {
+    rule,
+    severity,
+    message,
+    clients,
+    fix,
+    snippets,
+    places: [place],
+  } = finding;
+  const row = [...rows.value.byId.values()].find(
+    ({ subject, page }) =>
+      subject.method === place?.method && subject.uri === place.uri && page === (place.page ?? 1),
+  );
+  return (
+    <details class={`finding ${severity}`} open={isFirst}>
+      <summary>
+        <Icon name="chevron-right" />
+        <Icon name={severity} />
+        <span>
+          <strong>{rule}</strong> <span class="muted">{severity}</span>
+          <br />
+          {visible(message)}
+        </span>
+      </summary>
+      <dl>
+        <dt class="muted">Real clients</dt>
+        <dd>{clients}</dd>
+        <dt class="muted">Fix</dt>
+        <dd>
+          {fix}
+          {snippets && <Snippet snippets={snippets} />}
+        </dd>
+      </dl>
+      <p>
+        {row && <Link onClick={() => reveal(row.id)}>Show Entry</Link>}
+        <a class="link" href={finding.spec}>
+          Specification
+        </a>
+        <Link onClick={() => run('toggleRule', { rule, enabled: false })}>Switch Off for This Server</Link>
+      </p>
+    </details>
+  );
+}
+
+export function Snippet({ snippets }: { readonly snippets: Snippets }): VNode {
+  const [language, setLanguage] = useState<keyof Snippets>('typescript');
+  return (
+    <div class="snippet">
+      <div class="actions">
+        {(Object.keys(LANGUAGES) as (keyof Snippets)[]).map((key) => (
+          <button class="flat" aria-pressed={key === language} onClick={() => setLanguage(key)}>
+            {LANGUAGES[key]}
+          </button>
+        ))}
+        <span class="spacer" />
+        <button class="flat" onClick={() => void navigator.clipboard.writeText(snippets[language])}>
+          <Icon name="copy" /> Copy
+        </button>
+      </div>
+      <pre>
+        <code>{snippets[language]}</code>
+      </pre>
+    </div>
+  );
+}
