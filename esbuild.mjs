@@ -23,6 +23,7 @@ await Promise.all([
       cli: 'src/cli/main.ts',
       mcp: 'src/mcp/index.ts',
       supervisor: 'src/mcp/supervisor.ts',
+      'tap-worker': 'src/tap/worker.ts',
       demo: 'src/demo/main.ts',
     },
     outdir: 'dist',

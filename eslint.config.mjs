@@ -11,10 +11,13 @@ const MAY_IMPORT = {
   'src/client': ['cache'],
   'src/mcp': ['cache', 'client', 'config'],
   'src/audit': ['cache', 'client'],
-  'src/view': ['audit', 'cache', 'client'],
-  'src/cli': ['audit', 'cache', 'client', 'config', 'view'],
-  'src/vscode': ['audit', 'cache', 'client', 'config', 'demo', 'view'],
-  webview: ['audit', 'cache', 'view'],
+  'src/recording': ['cache', 'client'],
+  'src/tuning': ['cache', 'client'],
+  'src/tap': ['cache', 'client', 'config', 'mcp', 'recording'],
+  'src/view': ['audit', 'cache', 'client', 'tuning'],
+  'src/cli': ['audit', 'cache', 'client', 'config', 'recording', 'tap', 'tuning', 'view'],
+  'src/vscode': ['audit', 'cache', 'client', 'config', 'demo', 'recording', 'tap', 'tuning', 'view'],
+  webview: ['audit', 'cache', 'tuning', 'view'],
 };
 const ROOMS = Object.keys(MAY_IMPORT).map((folder) => folder.replace('src/', ''));
 

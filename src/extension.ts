@@ -1,12 +1,6 @@
 import type * as vscode from 'vscode';
-import { auditCommands } from './vscode/commands/audit';
-import { cacheCommands } from './vscode/commands/cache';
-import { definitionCommands } from './vscode/commands/definitions';
-import { identityCommands } from './vscode/commands/identities';
+import { COMMANDS } from './vscode/commands';
 import { registerCommands } from './vscode/commands/register';
-import { serverCommands } from './vscode/commands/servers';
-import { simulationCommands } from './vscode/commands/simulate';
-import { toolCommands } from './vscode/commands/tools';
 import { Demo } from './vscode/demo';
 import { DemoProcess } from './vscode/demo-process';
 import { restartOnEdits } from './vscode/dev-watch';
@@ -14,9 +8,11 @@ import { createDiagnostics } from './vscode/diagnostics';
 import { Documents } from './vscode/documents';
 import { Identities } from './vscode/identities';
 import { InspectorPanel } from './vscode/panel/panel';
+import { Recordings } from './vscode/recordings';
 import { Registry } from './vscode/registry';
 import { watchSettings } from './vscode/settings';
 import { createStatusBar } from './vscode/status-bar';
+import { TapProvider } from './vscode/tap-provider';
 import { CacheTree } from './vscode/tree/tree';
 import { SavedInputs } from './vscode/variables';
 
@@ -30,7 +26,12 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     demoProcess: new DemoProcess(context.asAbsolutePath('dist/demo.js')),
   };
   const demo = new Demo(context);
-  const registry = (running = new Registry(services, () => demo.config));
+  const recordings = new Recordings(() => void registry.reload());
+  const taps = new TapProvider(services);
+  const registry: Registry = (running = new Registry(services, async () => [
+    demo.config,
+    await recordings.config(),
+  ]));
   await registry.reload();
 
   const documents = new Documents();
@@ -41,30 +42,21 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     (server, id) => void tree.select(server, id),
   );
   const tree: CacheTree = new CacheTree(registry, (server, id) => panel.follow(server, { id }));
-  const workbench = { ...services, registry, panel, documents, demo };
+  const workbench = { ...services, registry, panel, documents, demo, recordings, taps };
 
   context.subscriptions.push(
     watchSettings(() => registry.servers.forEach((server) => server.takeUpSettings())),
     createDiagnostics(registry),
     restartOnEdits(registry),
     demo,
+    recordings,
+    taps,
     documents,
     panel,
     tree,
     createStatusBar(registry),
     panel.onDidWatch((server) => demo.onWatch(server)),
-    ...registerCommands(
-      {
-        ...serverCommands,
-        ...cacheCommands,
-        ...simulationCommands,
-        ...identityCommands,
-        ...toolCommands,
-        ...auditCommands,
-        ...definitionCommands,
-      },
-      workbench,
-    ),
+    ...registerCommands(COMMANDS, workbench),
   );
 }
 

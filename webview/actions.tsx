@@ -9,10 +9,25 @@ import { isActive } from './store';
 
 export function Actions({ server }: { readonly server: ServerView }): VNode {
   const disabled = !isActive.value;
+  const notifications = NOTIFICATION_NAMES.map((notification) =>
+    item(notification.replace('notifications/', ''), 'simulateNotification', { notification }),
+  );
+  if (server.playback?.isLive) {
+    return (
+      <Menu items={notifications}>
+        <Icon name="beaker" /> Simulate
+      </Menu>
+    );
+  }
+  if (server.playback) {
+    return (
+      <button class="flat" onClick={() => run('closeRecording')}>
+        <Icon name="close" /> Close Recording
+      </button>
+    );
+  }
   const simulations = [
-    ...NOTIFICATION_NAMES.map((notification) =>
-      item(notification.replace('notifications/', ''), 'simulateNotification', { notification }),
-    ),
+    ...notifications,
     { ...item('Notification Storm', 'simulateStorm'), startsGroup: true },
     item('Dropped Stream', 'simulateStreamDrop'),
     { ...item('Unreachable Server', 'simulateUnreachable'), checked: server.unreachable },
@@ -23,6 +38,9 @@ export function Actions({ server }: { readonly server: ServerView }): VNode {
     item('Read Resource', 'readResource'),
     item('Call Tool', 'callTool'),
     item('Clear Cache', 'clearCache'),
+    { ...item('Watch', 'watch'), startsGroup: true },
+    item('Save Recording', 'saveRecording'),
+    item('Tap This Server', 'tapServer'),
     { ...item('Show Log', 'showLog'), startsGroup: true },
     item('Restart Server', 'restart'),
     disabled ? item('Connect to Server', 'connect') : item('Disconnect', 'disconnect'),

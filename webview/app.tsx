@@ -13,8 +13,10 @@ import { run } from './host';
 import { Metrics } from './metrics';
 import { Notices } from './notices';
 import { findings, isLoaded, rows, server, view } from './store';
+import { Timeline } from './timeline/timeline';
+import { Tuning } from './tuning/tuning';
 
-const VIEWS: Readonly<Record<ViewName, () => VNode>> = { Entries, Findings, Metrics };
+const VIEWS: Readonly<Record<ViewName, () => VNode>> = { Entries, Timeline, Findings, Tuning, Metrics };
 
 export function App(): VNode {
   const current = server.value;
@@ -63,7 +65,11 @@ function Welcome(): VNode {
   );
 }
 
-function Empty({ server: { name, endpoint, main } }: { readonly server: ServerView }): VNode {
+function Empty({ server: { name, endpoint, main, playback } }: { readonly server: ServerView }): VNode {
+  if (playback !== undefined) {
+    const title = playback.isLive ? 'The host has not fetched anything yet' : 'This recording holds no entry';
+    return <Placeholder icon="broadcast" title={title} text={visible(playback.warnings.join(' '))} />;
+  }
   const showLog = <Button onClick={() => run('showLog')}>Show Log</Button>;
   const primary = (label: string, command: 'connect' | 'refetch'): VNode => (
     <Button appearance="primary" onClick={() => run(command)}>

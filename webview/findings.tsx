@@ -1,25 +1,22 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import type { Finding } from '../src/audit/report';
-import type { Snippets } from '../src/audit/snippets';
 import { notCheckedGroups, tally } from '../src/view/report-text';
 import { visible } from '../src/view/text';
 import { Icon } from './controls/icon';
+import { Snippet } from './controls/snippet';
 import { Button } from './controls/toolkit';
 import { host, run } from './host';
 import { Link } from './notices';
 import { findings, reveal, rows, server } from './store';
 import { useFetched } from './use-fetched';
 
-const LANGUAGES = { typescript: 'TypeScript', python: 'Python' } as const;
-
 export function Findings(): VNode {
-  const { name, findingsVersion, hasAudit, disabledRules = [], isRecording } = server.value ?? {};
+  const { name, findingsVersion, hasAudit, disabledRules = [], playback } = server.value ?? {};
   const summary = useFetched(() => host.checks(), [name, findingsVersion]);
   return (
     <main class="sheet" tabIndex={0}>
       <div class="actions">
-        {!isRecording && (
+        {!playback && (
           <Button appearance="primary" onClick={() => run('audit')}>
             Audit Server
           </Button>
@@ -28,7 +25,7 @@ export function Findings(): VNode {
         <p>
           {tally(findings.value)}.{' '}
           <span class="muted">
-            {hasAudit || isRecording
+            {hasAudit || playback
               ? ''
               : 'That is from the traffic so far. An audit also compares identities and connections, and calls no tool.'}
           </span>
@@ -109,27 +106,5 @@ function FindingCard({ finding, isFirst }: { readonly finding: Finding; readonly
         <Link onClick={() => run('toggleRule', { rule, enabled: false })}>Switch Off for This Server</Link>
       </p>
     </details>
-  );
-}
-
-export function Snippet({ snippets }: { readonly snippets: Snippets }): VNode {
-  const [language, setLanguage] = useState<keyof Snippets>('typescript');
-  return (
-    <div class="snippet">
-      <div class="actions">
-        {(Object.keys(LANGUAGES) as (keyof Snippets)[]).map((key) => (
-          <button class="flat" aria-pressed={key === language} onClick={() => setLanguage(key)}>
-            {LANGUAGES[key]}
-          </button>
-        ))}
-        <span class="spacer" />
-        <button class="flat" onClick={() => void navigator.clipboard.writeText(snippets[language])}>
-          <Icon name="copy" /> Copy
-        </button>
-      </div>
-      <pre>
-        <code>{snippets[language]}</code>
-      </pre>
-    </div>
   );
 }

@@ -28,9 +28,9 @@ export function Header({ server }: { readonly server: ServerView }): VNode {
         <h1>{visible(name)}</h1>
       </Menu>
       <span class="muted" title={[visible(server.endpoint), listening].filter(Boolean).join('\n')}>
-        {statusLabel(main)}
+        {statusLabel(server)}
       </span>
-      <IdentityMenu server={server} />
+      {!server.playback && <IdentityMenu server={server} />}
       <span class="spacer" />
       {skippedMs > 0 && <span class="tag simulated">clock +{duration(skippedMs)} (simulated)</span>}
       <Counts />

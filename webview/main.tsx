@@ -7,6 +7,8 @@ import './styles/controls.css';
 import './styles/detail.css';
 import './styles/sheet.css';
 import './styles/table.css';
+import './styles/timeline.css';
+import './styles/tuning.css';
 
 start();
 render(<App />, document.body);

@@ -8,7 +8,19 @@ import { rows } from './store';
 
 /** What the user should know before believing the entries below. */
 export function Notices({ server }: { readonly server: ServerView }): VNode {
-  const { main, links, gaps, droppedEvents, note, outcome, unreachable } = server;
+  const {
+    main,
+    links,
+    gaps,
+    droppedEvents,
+    note,
+    outcome,
+    unreachable,
+    playback,
+    isTapped,
+    watch,
+    recordingTo,
+  } = server;
   const { listening } = main;
   const gap = gaps.at(-1);
   return (
@@ -39,7 +51,32 @@ export function Notices({ server }: { readonly server: ServerView }): VNode {
           <Link onClick={() => run('simulateUnreachable', { enabled: false })}>Make Reachable</Link>
         </Notice>
       )}
-      {main.state === 'disconnected' && rows.value.byId.size > 0 && (
+      {isTapped && (
+        <Notice
+          level="info"
+          text="The state is inferred: a tap sees a host's requests, and never its cache hits."
+        />
+      )}
+      {playback?.hasBodies === false && (
+        <Notice level="info" text="Bodies were hashed, so items are named by hash." />
+      )}
+      {playback?.warnings.map((warning) => (
+        <Notice level="warning" text={warning} />
+      ))}
+      {watch && (
+        <Notice
+          level={watch.error ? 'warning' : 'info'}
+          text={`Watching until ${timeOfDay(watch.until)}: ${watch.requests.toLocaleString('en')} of at most ${count(watch.budget, 'request')}. ${watch.error ?? ''}`}
+        >
+          <Link onClick={() => run('stopWatching')}>Stop Watching</Link>
+        </Notice>
+      )}
+      {recordingTo && (
+        <Notice level="info" text={`Recording to ${recordingTo}.`}>
+          <Link onClick={() => run('stopRecording')}>Stop Recording</Link>
+        </Notice>
+      )}
+      {!playback && main.state === 'disconnected' && rows.value.byId.size > 0 && (
         <Notice
           level="info"
           text="Disconnected. The entries and their history are kept, and connecting refetches them."

@@ -27,9 +27,7 @@ export const findings = signal<readonly Finding[]>([]);
 export const isActive = computed(
   () => server.value?.main.state === 'connected' || server.value?.main.state === 'failed',
 );
-export const hasIdentities = computed(
-  () => (server.value?.links.filter(({ state }) => state !== 'disconnected').length ?? 0) > 1,
-);
+export const hasIdentities = computed(() => server.value?.hasIdentities === true);
 
 const byId = new Map<string, Row>();
 let clockOffset = 0;
@@ -70,5 +68,8 @@ export function start(): void {
   const watch = (): void => void host.watch(serverName.value);
   listen(apply, watch);
   watch();
-  setInterval(() => (now.value = performance.now() + clockOffset), TICK_MS);
+  setInterval(() => {
+    // A recording's time stands still at its end.
+    if (server.value?.playback?.isLive !== false) now.value = performance.now() + clockOffset;
+  }, TICK_MS);
 }

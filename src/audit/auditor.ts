@@ -46,7 +46,8 @@ export class Auditor {
     if (resources) this.reconsider(resources, at);
   }
 
-  findings(now: Millis = this.journal.now()): Finding[] {
+  findings(): Finding[] {
+    const now = this.journal.now();
     const { evidence } = this;
     const rules = RULES.filter((rule) => rule.unchecked?.(evidence) === undefined);
     const ruleIds = rules.map(({ id }) => id).join();
@@ -68,9 +69,9 @@ export class Auditor {
   }
 
   /** @param identity Whose pages the report lists. */
-  report(server: string, identity: string, now?: Millis): Report {
+  report(server: string, identity = this.evidence.firstIdentity): Report {
     const { evidence } = this;
-    const findings = this.findings(now);
+    const findings = this.findings();
     const applicable = RULES.filter(({ id }) => evidence.host.isTapped || !id.startsWith('host-'));
     const notChecked = applicable.flatMap(({ id, unchecked }) => {
       const reason = unchecked?.(evidence);

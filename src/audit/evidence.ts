@@ -58,6 +58,11 @@ export class Evidence {
     }));
   }
 
+  /** The identity that was answered first. */
+  get firstIdentity(): string {
+    return [...this.subjects.values()].flatMap(({ latest }) => [...latest.values()])[0]?.fetchedBy ?? '';
+  }
+
   find(method: Method): SubjectEvidence | undefined {
     return this.subjects.get(method);
   }
@@ -88,6 +93,7 @@ export class Evidence {
         keep(notifications, { identity: event.identity, at: event.at }, KEPT_NOTIFICATIONS);
       return covered;
     }
+    if (event.type === 'checkpoint') return event.pages.map((page) => this.notePage(page));
     const snapshot = snapshotOf(event, cache);
     if (snapshot !== undefined) {
       const evidence = this.of(snapshot.subject);
@@ -101,10 +107,16 @@ export class Evidence {
     return this.noteAnswer(event, effect);
   }
 
+  private notePage(page: Entry): SubjectEvidence {
+    const evidence = this.of(page.subject);
+    evidence.latest.set(`${page.page} ${page.fetchedBy}`, page);
+    return evidence;
+  }
+
   private noteAnswer(event: CacheEvent, { request, received }: Effect): SubjectEvidence[] {
     if (request === undefined) return [];
     const evidence = this.of(request.subject);
-    if (received !== undefined) evidence.latest.set(`${received.page} ${received.fetchedBy}`, received);
+    if (received !== undefined) this.notePage(received);
     const failure = event.type === 'failure' ? event.failure : undefined;
     const neededInput = failure?.kind === 'input' || (event.type === 'response' && event.neededInput);
     if (neededInput && isList(request.subject.method))

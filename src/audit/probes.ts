@@ -110,7 +110,7 @@ export class Probes {
   async listen(waitMs: number): Promise<void> {
     const { evidence } = this.auditor;
     const { now } = this.session.journal;
-    if (!evidence.coverage.isListening || waitMs === 0) return;
+    if (!evidence.coverage.hasListened || waitMs === 0) return;
     const start = now();
     const isDue = (about: SubjectEvidence): boolean => {
       const walkedAt = Math.max(...allSnapshots(about).map(({ to }) => to));

@@ -46,7 +46,7 @@ export function needsHints({ connection }: Evidence): string | undefined {
 }
 
 export function needsListening({ coverage }: Evidence): string | undefined {
-  return coverage.isListening ? undefined : 'The server offers no notifications to listen to.';
+  return coverage.hasListened ? undefined : 'No stream of notifications was open.';
 }
 
 export function needsPages({ subjects }: Evidence): string | undefined {

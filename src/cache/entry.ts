@@ -7,20 +7,23 @@ export type Millis = number;
 /** Names a response body, which is kept outside the cache's state. */
 export type BodyId = number;
 
-export type Cause =
-  | 'fetched'
-  | 'expired'
-  | 'notification'
-  | 'forced'
-  | 'cursor-rejected'
-  | 'orphaned'
-  | 'tool-error'
-  | 'credentials-changed'
-  | 'removed'
-  | 'evicted'
-  | 'cleared'
-  | 'refetch-failed'
-  | 'not-cacheable';
+export const CAUSES = [
+  'fetched',
+  'expired',
+  'notification',
+  'forced',
+  'cursor-rejected',
+  'orphaned',
+  'tool-error',
+  'credentials-changed',
+  'removed',
+  'evicted',
+  'cleared',
+  'refetch-failed',
+  'not-cacheable',
+] as const;
+
+export type Cause = (typeof CAUSES)[number];
 
 /** Why and when something happened to an entry. */
 export interface Reason {
@@ -68,6 +71,11 @@ export interface Entry extends Slot, PageSummary, Lifetime {
   readonly evicted?: boolean;
   /** Identities for which this shared entry no longer exists. */
   readonly withheldFrom?: readonly string[];
+}
+
+/** A TTL runs from the arrival of the response. */
+export function lifetimeFrom(receivedAt: Millis, ttlMs: number, invalidatedBy?: Reason): Lifetime {
+  return { expiresAt: receivedAt + ttlMs, invalidatedBy };
 }
 
 /** The deadline itself is already stale, so a TTL of 0 is never fresh. */

@@ -89,7 +89,7 @@ export interface ConnectionEvent {
   readonly protocolVersion: string;
   readonly hasHints: boolean;
   readonly isAuthenticated: boolean;
-  /** For a tap: the server advertises some notification. */
+  /** For a tap: the server advertises some notification. Absent if the host did not ask through the tap. */
   readonly offersNotifications?: boolean;
   /** For a tap: nothing in the traffic tells one host from another. */
   readonly mixesHosts?: boolean;
@@ -111,6 +111,8 @@ export type EventDraft =
   | StreamEvent
   | ConnectionEvent
   | ProbeEvent
+  /** The entries with which a recording begins. */
+  | { readonly type: 'checkpoint'; readonly sharesPublic: boolean; readonly pages: readonly Entry[] }
   /** A notification that broke the rules of `subscriptions/listen`. */
   | { readonly type: 'violation'; readonly detail: string }
   /** A tapped host called a tool. */

@@ -1,16 +1,19 @@
+export const FAILURE_KINDS = [
+  'network',
+  'timeout',
+  // A JSON-RPC error, with its `code`.
+  'rpc',
+  // HTTP 401 or 403.
+  'denied',
+  'malformed',
+  'limit',
+  // The server asked for input that we could not give.
+  'input',
+  'cancelled',
+] as const;
+
 export interface Failure {
-  readonly kind:
-    | 'network'
-    | 'timeout'
-    /** A JSON-RPC error, with its `code`. */
-    | 'rpc'
-    /** HTTP 401 or 403. */
-    | 'denied'
-    | 'malformed'
-    | 'limit'
-    /** The server asked for input that we could not give. */
-    | 'input'
-    | 'cancelled';
+  readonly kind: (typeof FAILURE_KINDS)[number];
   readonly message: string;
   readonly code?: number;
 }

@@ -35,12 +35,14 @@ export interface Gap {
 /** What happened to each slot and why: a projection of the events that the cache itself never reads. */
 export class History {
   readonly slots = new Map<string, SlotHistory>();
+  readonly identities = new Set<string>();
   gaps: Gap[] = [];
 
   /** @returns The ids of the slots that now look different. */
   apply(event: CacheEvent, effect: Effect, cache: CacheState): string[] {
     if (event.type === 'access') return this.countHits(event, cache);
     if (event.type === 'clock') return [...this.slots.keys()];
+    if (event.type === 'connection') this.identities.add(event.identity);
     if (event.type === 'stream') this.trackGap(event);
     const touched = effect.changes.flatMap((change) => this.record(change, event.seq));
     const { request } = effect;

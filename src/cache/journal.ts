@@ -20,6 +20,7 @@ export class Journal {
   readonly tail: CacheEvent[] = [];
   droppedEvents = 0;
 
+  private lastSeq = 0;
   private readonly listeners = new Set<JournalListener>();
 
   constructor(
@@ -32,11 +33,16 @@ export class Journal {
   }
 
   get nextSeq(): number {
-    return this.droppedEvents + this.tail.length + 1;
+    return this.lastSeq + 1;
   }
 
   record(draft: EventDraft, origin: Origin = 'live'): Effect {
-    const event: CacheEvent = Object.assign({ seq: this.nextSeq, at: this.now(), origin }, draft);
+    return this.replay(Object.assign({ seq: this.nextSeq, at: this.now(), origin }, draft));
+  }
+
+  /** Takes an event that is stamped already, such as one from a recording. */
+  replay(event: CacheEvent): Effect {
+    this.lastSeq = Math.max(this.lastSeq, event.seq);
     this.tail.push(event);
     const effect = this.cache.apply(event);
     const touchedSlots = this.history.apply(event, effect, this.cache);

@@ -1,4 +1,4 @@
-import { type Cause, type Entry, isFresh, type Reason } from './entry';
+import { type Cause, type Entry, isFresh, lifetimeFrom, type Reason } from './entry';
 import type {
   CacheEvent,
   FailureEvent,
@@ -84,6 +84,9 @@ export class CacheState {
         this.skippedMs = 0;
         for (const flight of this.flights.values()) flight.isDisowned = true;
         return this.dropAll(because('cleared', event, event.detail), () => true);
+      case 'checkpoint':
+        this.sharesPublic = event.sharesPublic;
+        return { changes: event.pages.flatMap((entry) => this.restore(entry)) };
       case 'eviction': {
         const reason = because('evicted', event);
         const evict = (entry: Entry): Change =>
@@ -125,6 +128,15 @@ export class CacheState {
     return this.entries.visibleTo(identity, subject, page) ?? { subject, page, owner: identity };
   }
 
+  private restore(entry: Entry): Change[] {
+    this.generations = Math.max(this.generations, entry.generation);
+    if (this.entries.at(entry) !== undefined) return [];
+    this.entries.put(entry);
+    return [
+      { slot: entry, reason: { cause: 'fetched', at: entry.receivedAt, simulated: false }, after: entry },
+    ];
+  }
+
   private receive(flight: Flight, event: ResponseEvent & Stamp): Effect {
     const { request } = flight;
     const { identity, subject } = request;
@@ -159,6 +171,11 @@ export class CacheState {
   private entryFrom(flight: Flight, { summary, at }: ResponseEvent & Stamp): Entry {
     const { identity, subject, page, cursor, followsPrivate, generation } = flight.request;
     const ttlMs = effectiveTtl(summary.sent);
+    const { expiresAt, invalidatedBy } = lifetimeFrom(
+      at,
+      ttlMs,
+      invalidationInFlight(flight, summary.heldUris),
+    );
     const scope = followsPrivate ? 'private' : effectiveScope(summary.sent);
     // A spread would be shorter, and makes every later read of an entry slower.
     return {
@@ -178,8 +195,8 @@ export class CacheState {
       scope,
       requestedAt: flight.at,
       receivedAt: at,
-      expiresAt: at + ttlMs,
-      invalidatedBy: invalidationInFlight(flight, summary.heldUris),
+      expiresAt,
+      invalidatedBy,
       requestSeq: flight.seq,
       fetchedBy: identity,
       credential: flight.credential,

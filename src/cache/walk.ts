@@ -65,7 +65,7 @@ export function* walk(
         subject,
         page: pages.length + 1,
         cursor: previous?.nextCursor,
-        cause: bypass ?? whyUnusable(page),
+        cause: bypass ?? whyUnusable(page, time),
         followsPrivate: previous?.scope === 'private',
         generation: requests.at(-1)?.page === pages.length ? previous?.generation : undefined,
       };
@@ -100,8 +100,11 @@ function canServe(page: Entry, { onlyPage }: Access, now: Millis): boolean {
   return onlyPage === undefined || onlyPage === page.page ? isFresh(page, now) : page.evicted !== true;
 }
 
-function whyUnusable(page: Entry | undefined): RequestCause {
-  return page === undefined ? 'missing' : (page.invalidatedBy?.cause ?? 'expired');
+/** Only somebody who overrules the cache asks for a page that is still fresh. */
+export function whyUnusable(page: Entry | undefined, now: Millis): RequestCause {
+  return page === undefined
+    ? 'missing'
+    : (page.invalidatedBy?.cause ?? (isFresh(page, now) ? 'forced' : 'expired'));
 }
 
 function limitReached(pageCount: number, bytes: number): string | undefined {

@@ -1,11 +1,12 @@
 import { Command, Option } from 'commander';
 import { audit, DEFAULT_READS } from '../audit/audit';
-import { withoutRules } from '../audit/auditor';
+import { Auditor, withoutRules } from '../audit/auditor';
 import type { Report } from '../audit/report';
 import { RULES } from '../audit/rules';
 import { toMarkdown } from '../view/markdown';
 import { collect, formatOption, parseCount, parseDuration } from './options';
 import { logTo, print, printJson, tell } from './output';
+import { playRecording } from './recordings';
 import { reportLines } from './report-text';
 import { toSarif } from './sarif';
 import { resolveTarget, type TargetOptions, withTargetOptions } from './target';
@@ -15,6 +16,7 @@ interface AuditFlags extends TargetOptions {
   readonly failOn: 'error' | 'warning';
   readonly reads: number;
   readonly read?: readonly string[];
+  readonly recording?: string;
   readonly wait?: number;
   readonly disable?: readonly string[];
 }
@@ -37,6 +39,7 @@ export function auditCommand(): Command {
     .option('--reads <count>', 'how many listed resources to read', parseCount, DEFAULT_READS)
     .option('--read <uri>', 'a resource to read as well', collect)
     .option('--wait <duration>', 'how long to listen for notifications (default: 2s)', parseDuration)
+    .option('--recording <file>', 'judge a recording, and contact no server')
     .option('--disable <rule>', 'switch a rule off', collect)
     .addOption(formatOption('text', 'json', 'sarif', 'markdown'))
     .addOption(
@@ -48,7 +51,9 @@ export function auditCommand(): Command {
     .action(async (words: string[], flags: AuditFlags) => {
       const unknown = flags.disable?.find((name) => !RULES.some(({ id }) => id === name));
       if (unknown !== undefined) throw new Error(`There is no rule named "${unknown}".`);
-      const { report, file, line } = await auditTarget(words, flags);
+      const { report, file, line } = await (flags.recording === undefined
+        ? auditTarget(words, flags)
+        : auditRecording(flags.recording));
       write(withoutRules(report, flags.disable ?? []), flags, file, line);
     });
 }
@@ -68,6 +73,17 @@ async function auditTarget(
     onProgress: (step) => process.stderr.isTTY && tell(`${step}…`),
   });
   return { report, file: definition.source.file, line: definition.line };
+}
+
+async function auditRecording(file: string): ReturnType<typeof auditTarget> {
+  const { projection: auditor, reader } = await playRecording(file, Auditor);
+  const report = auditor.report(reader.header?.server ?? file);
+  const hashed = reader.header?.hasBodies
+    ? []
+    : [
+        'The recording holds hashes for bodies, so items are named by hash, and the order of schema keys is not known.',
+      ];
+  return { report: { ...report, notes: [...report.notes, ...hashed, ...reader.warnings] } };
 }
 
 function write(report: Report, { format, failOn }: AuditFlags, file?: string, line?: number): void {

@@ -4,7 +4,9 @@ import { version } from '../../package.json';
 import { failureOf } from '../client/connection';
 import { auditCommand } from './audit';
 import { tell } from './output';
+import { adviseCommand, watchCommand } from './recordings';
 import { serversCommand } from './servers';
+import { tapCommand } from './tap';
 
 const COULD_NOT_RUN = 2;
 
@@ -13,6 +15,8 @@ Examples:
   mcp-cache servers
   mcp-cache audit -- node dist/server.js
   mcp-cache audit --url http://localhost:3000/mcp --format sarif
+  mcp-cache watch --for 10m --out watch.jsonl -- node dist/server.js
+  mcp-cache advise watch.jsonl
 
 Exit status: 0 clean, 1 findings at or above --fail-on, 2 could not run.`;
 
@@ -21,7 +25,8 @@ const program = new Command('mcp-cache')
   .version(version)
   .addHelpText('after', HELP)
   .exitOverride();
-for (const command of [serversCommand(), auditCommand()]) program.addCommand(command.exitOverride());
+for (const command of [serversCommand(), auditCommand(), watchCommand(), adviseCommand(), tapCommand()])
+  program.addCommand(command.exitOverride());
 
 // A reader such as `head` may close the pipe before the result ends.
 process.stdout.on('error', () => undefined);

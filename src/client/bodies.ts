@@ -18,6 +18,9 @@ interface Body {
   change?: ContentChange;
 }
 
+/** About what holding a body costs besides its content, so that countless tiny ones are bounded too. */
+const OVERHEAD_BYTES = 500;
+
 /** Results, past and present, within a byte budget. Events refer to them by id. */
 export class BodyStore {
   private readonly bodies: LRUCache<BodyId, Body>;
@@ -26,7 +29,8 @@ export class BodyStore {
   constructor(journal: Journal, maxBytes: number = LIMITS.bodyBytesPerServer) {
     this.bodies = new LRUCache<BodyId, Body>({
       maxSize: maxBytes,
-      disposeAfter: ({ subject }, body) => journal.record({ type: 'eviction', subject, body }),
+      disposeAfter: ({ subject }, body, reason) =>
+        reason === 'evict' && journal.record({ type: 'eviction', subject, body }),
     });
   }
 
@@ -39,8 +43,7 @@ export class BodyStore {
     }
     const items = itemsOf(method, result);
     const bytes = sizeOf(result);
-    const body = ++this.lastId;
-    this.bodies.set(body, { subject, result, items }, { size: bytes });
+    const body = this.keep(subject, result, bytes);
 
     const nextCursor = isList(method) ? (result.nextCursor ?? undefined) : undefined;
     const isCursor = nextCursor === undefined || typeof nextCursor === 'string';
@@ -56,6 +59,20 @@ export class BodyStore {
         ? undefined
         : `nextCursor is of type ${typeof nextCursor}, not a string, so the list stops here.`,
     };
+  }
+
+  /** Stores a result that was checked and measured elsewhere. */
+  keep(subject: Subject, result: JsonObject, bytes: number): BodyId {
+    this.bodies.set(
+      ++this.lastId,
+      { subject, result, items: itemsOf(subject.method, result) },
+      { size: bytes + OVERHEAD_BYTES },
+    );
+    return this.lastId;
+  }
+
+  discard(id: BodyId): void {
+    this.bodies.delete(id);
   }
 
   result(id: BodyId): JsonObject | undefined {
@@ -86,7 +103,7 @@ export class BodyStore {
 }
 
 /** About the length of a value as JSON, in a fraction of the time that writing it would take. */
-function sizeOf(value: unknown, depth = 0): number {
+export function sizeOf(value: unknown, depth = 0): number {
   if (typeof value === 'string') return value.length + 3;
   if (typeof value !== 'object' || value === null) return 5;
   if (depth > LIMITS.jsonDepth) {

@@ -1,6 +1,6 @@
 import type { Subject } from '../cache/keys';
 import { type NotificationMethod, NOTIFICATIONS, RESOURCE_UPDATED } from '../cache/methods';
-import type { ListenFilter } from './connection';
+import type { Capabilities, ListenFilter } from './connection';
 
 /** The field of a filter that asks for each list's notification. */
 const LIST_FLAGS = {
@@ -8,6 +8,15 @@ const LIST_FLAGS = {
   'notifications/prompts/list_changed': 'promptsListChanged',
   'notifications/resources/list_changed': 'resourcesListChanged',
 } as const;
+
+/** Asks for every list change that a server advertises. */
+export function listFilterFor({ tools, prompts, resources }: Capabilities): ListenFilter {
+  return {
+    ...(tools?.listChanged === true && { toolsListChanged: true }),
+    ...(prompts?.listChanged === true && { promptsListChanged: true }),
+    ...(resources?.listChanged === true && { resourcesListChanged: true }),
+  };
+}
 
 /** An update may name a sub-resource, so any subscription to a URI may be the one that asked for it. */
 export function asksFor(filter: ListenFilter, method: NotificationMethod): boolean {

@@ -3,7 +3,7 @@ import type { Origin, StreamEvent } from '../cache/events';
 import type { Subject } from '../cache/keys';
 import { LIMITS } from '../cache/limits';
 import { type Connection, failureOf, type ListenFilter } from './connection';
-import { subjectsOnlyIn } from './filters';
+import { listFilterFor, subjectsOnlyIn } from './filters';
 
 export interface Listening {
   /** `none` means that the server advertises nothing to listen for. */
@@ -155,11 +155,8 @@ export class Listener {
   }
 
   private filter(): ListenFilter {
-    const { tools, prompts, resources } = this.connection.capabilities;
     return {
-      ...(tools?.listChanged === true && { toolsListChanged: true }),
-      ...(prompts?.listChanged === true && { promptsListChanged: true }),
-      ...(resources?.listChanged === true && { resourcesListChanged: true }),
+      ...listFilterFor(this.connection.capabilities),
       ...(this.uris.size > 0 && { resourceSubscriptions: [...this.uris] }),
     };
   }

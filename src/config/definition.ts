@@ -66,6 +66,8 @@ export interface ServerDefinition {
   readonly oauthClientId?: string;
   /** A field that affects safety or sign-in and that we do not honour. */
   readonly unsupportedField?: string;
+  /** Set for a recording or a tap, which is listed like a server and has nothing to connect to. */
+  readonly recording?: { readonly file: string; readonly socket?: string };
   /** Set for a server that ships with the extension, which needs no trust. */
   readonly builtIn?: {
     readonly description: string;

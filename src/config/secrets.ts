@@ -1,5 +1,5 @@
 import { unescape } from 'node:querystring';
-import type { Endpoint } from './definition';
+import type { Endpoint, Overrides } from './definition';
 
 const SECRET_NAME =
   /auth(?!or(?!iz))|token(?!s|i[sz]er|_?(limit|count|budget))|secret|passw|cookie|credential|(?<![a-z])key|api_?key|signature|(?<![a-z])(pat|sig)$/i;
@@ -42,6 +42,14 @@ export function basicCredentialIn(address: string): [password: string, encoded: 
 /** For showing a definition: credentials typed into it are masked, and variables stay as they are. */
 export const maskArguments = (args: readonly string[]): string[] => mapArgumentSecrets(args, maskLiteral);
 export const maskUrl = (url: string): string => mapUrlSecrets(url, maskLiteral);
+
+export function maskValues(values: Overrides): Overrides {
+  const mask = (name: string, value: string): string =>
+    isSecretName(name) ? maskLiteral(value) : maskUrl(value);
+  return Object.fromEntries(
+    Object.entries(values).map(([name, value]) => [name, value && mask(name, value)]),
+  );
+}
 
 /** Removes known credentials from text that a server or a library wrote. */
 export class Redactor {

@@ -3,15 +3,12 @@
  * The SDK ends only the process that it started, and only while the editor lives to do it. This ends the
  * server and all that the server started as soon as its input closes, which a killed editor does too.
  */
-import spawn from 'cross-spawn';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { endGroup, spawnGroup } from './process-group';
 import { relayStdout } from './stdout-relay';
 import { ENV_OVERRIDES, type ExitReport, EXIT_MARKER } from './supervisor-protocol';
 
 const EXIT_BY_ITSELF_MS = 1_000;
-/** The SDK kills this process one second after it asks it to stop. */
-const EXIT_ON_SIGNAL_MS = 500;
-const POLL_MS = 10;
 
 const [command = '', ...args] = process.argv.slice(2);
 const { [ENV_OVERRIDES]: overrides = '{}', ...inherited } = process.env;
@@ -19,42 +16,16 @@ const merged = { ...inherited, ...(JSON.parse(overrides) as Record<string, strin
 const env = Object.fromEntries(
   Object.entries(merged).filter(([, value]) => value !== null),
 ) as NodeJS.ProcessEnv;
-const hasGroups = process.platform !== 'win32';
-
-const server = spawn(command, args, {
-  env,
-  stdio: ['pipe', 'pipe', 'inherit'],
-  detached: hasGroups,
-  windowsHide: true,
-});
-
+const server = spawnGroup(command, args, env);
 const relayed =
   server.stdout && relayStdout(server.stdout, process.stdout, process.stderr).catch(() => undefined);
-
-/** @returns Whether any process was there to get the signal. */
-function signalAll(signal: NodeJS.Signals | 0): boolean {
-  const { pid } = server;
-  if (pid === undefined) return false;
-  if (!hasGroups) {
-    if (server.exitCode === null) spawn.sync('taskkill', ['/T', '/F', '/PID', String(pid)]);
-    return false;
-  }
-  try {
-    return process.kill(-pid, signal);
-  } catch {
-    return false;
-  }
-}
 
 let stopping = false;
 
 async function stop(report?: ExitReport): Promise<void> {
   if (stopping) return;
   stopping = true;
-  const deadline = Date.now() + EXIT_ON_SIGNAL_MS;
-  for (let alive = signalAll('SIGTERM'); alive && Date.now() < deadline; alive = signalAll(0))
-    await sleep(POLL_MS);
-  signalAll('SIGKILL');
+  await endGroup(server);
   if (report === undefined) process.exit();
   await Promise.race([relayed, sleep(EXIT_BY_ITSELF_MS)]);
   await new Promise((resolve) => process.stdout.write('', resolve));

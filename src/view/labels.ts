@@ -1,5 +1,5 @@
 import { type Cause, type Entry, isFresh, type Millis, type Reason } from '../cache/entry';
-import { DEFAULT_IDENTITY, type Slot, type Subject } from '../cache/keys';
+import type { Slot, Subject } from '../cache/keys';
 import { isList, METHODS } from '../cache/methods';
 import type { Group } from './groups';
 import type { Row } from './rows';
@@ -115,7 +115,7 @@ export function scopeLabel(rows: readonly Row[], showIdentity: boolean): string 
   const [first] = entries;
   if (first === undefined) return showIdentity ? visible(rows[0]?.owner ?? '') : '';
   const scope = entries.every((entry) => entry.scope === first.scope) ? first.scope : 'mixed';
-  if (!showIdentity && first.fetchedBy === DEFAULT_IDENTITY) return scope;
+  if (!showIdentity) return scope;
   return `${scope} · ${first.owner === undefined ? 'via ' : ''}${visible(first.fetchedBy)}`;
 }
 

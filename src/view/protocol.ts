@@ -1,10 +1,13 @@
 import type { Finding, Report } from '../audit/report';
 import type { BodyId, Millis } from '../cache/entry';
+import type { WatchProgress } from '../tuning/watch';
+import type { Traffic } from '../tuning/what-if';
 import type { Detail, ItemLine } from './detail';
 import type { MetricsView } from './metrics';
 import type { Outcome } from './outcomes';
 import type { Row } from './rows';
 import type { ServerStatus } from './status';
+import type { TimelineView } from './timeline';
 
 /** The commands that the panel may run. */
 export const PANEL_COMMANDS = [
@@ -16,6 +19,7 @@ export const PANEL_COMMANDS = [
   'audit',
   'callTool',
   'clearCache',
+  'closeRecording',
   'compare',
   'connect',
   'copyReport',
@@ -27,6 +31,7 @@ export const PANEL_COMMANDS = [
   'readResource',
   'refetch',
   'restart',
+  'saveRecording',
   'showLog',
   'signIn',
   'signOut',
@@ -36,16 +41,27 @@ export const PANEL_COMMANDS = [
   'simulateStorm',
   'simulateStreamDrop',
   'simulateUnreachable',
+  'stopRecording',
+  'stopWatching',
   'switchIdentity',
+  'tapServer',
   'toggleRule',
+  'watch',
 ] as const;
 
 export type PanelCommand = (typeof PANEL_COMMANDS)[number];
 
-export const VIEW_NAMES = ['Entries', 'Findings', 'Metrics'] as const;
+export const VIEW_NAMES = ['Entries', 'Timeline', 'Findings', 'Tuning', 'Metrics'] as const;
 export type ViewName = (typeof VIEW_NAMES)[number];
 
 export const CLOCK_STEPS_MS = [10_000, 30_000, 60_000, 300_000, 3_600_000, 86_400_000];
+
+export interface PlaybackView {
+  /** A tap is still writing the file. */
+  readonly isLive: boolean;
+  readonly hasBodies: boolean;
+  readonly warnings: readonly string[];
+}
 
 export interface ServerView extends ServerStatus {
   readonly name: string;
@@ -58,7 +74,11 @@ export interface ServerView extends ServerStatus {
   readonly findingsVersion: number;
   readonly hasAudit: boolean;
   readonly disabledRules: readonly string[];
-  readonly isRecording?: boolean;
+  readonly playback?: PlaybackView;
+  /** Its events are a real host's, so the state of the cache is inferred. */
+  readonly isTapped?: boolean;
+  readonly recordingTo?: string;
+  readonly watch?: WatchProgress;
   readonly outcome?: Outcome;
 }
 
@@ -88,6 +108,8 @@ export interface HostApi {
   items(id: string): readonly ItemLine[];
   findings(): readonly Finding[];
   checks(): Pick<Report, 'passed' | 'notChecked' | 'notes'> | undefined;
+  timeline(ids: readonly string[], from: Millis, to: Millis): TimelineView | undefined;
+  traffic(subjectId: string): Traffic | undefined;
   metrics(): MetricsView | undefined;
   openDiff(id: string, before: BodyId, after: BodyId): Promise<void>;
   run(command: PanelCommand, args: Readonly<Record<string, unknown>>): Promise<void>;

@@ -3,6 +3,7 @@ import type { ListenFilter, TransportKind } from '../client/connection';
 import type { Link, LinkState } from '../client/link';
 import type { Listening } from '../client/listener';
 import type { Session } from '../client/session';
+import type { ServerView } from './protocol';
 import { count, visible } from './text';
 
 export interface LinkStatus {
@@ -24,6 +25,8 @@ export interface ServerStatus {
   /** The link that speaks for the server: the healthiest one. */
   readonly main: LinkStatus;
   readonly links: readonly LinkStatus[];
+  /** More than one identity has been seen, so entries should say whose they are. */
+  readonly hasIdentities: boolean;
   readonly gaps: readonly Gap[];
   readonly skippedMs: number;
   readonly droppedEvents: number;
@@ -47,6 +50,7 @@ export function statusOf(session: Session | undefined, identities: readonly stri
       BY_HEALTH.indexOf(link.state) < BY_HEALTH.indexOf(best.state) ? link : best,
     ),
     links,
+    hasIdentities: (session?.journal.history.identities.size ?? 0) > 1,
     gaps: session?.journal.history.gaps.slice(-GAPS_SHOWN) ?? [],
     skippedMs: session?.journal.cache.skippedMs ?? 0,
     droppedEvents: session?.journal.droppedEvents ?? 0,
@@ -55,7 +59,13 @@ export function statusOf(session: Session | undefined, identities: readonly stri
 }
 
 /** Such as `2026-07-28 · stdio · listening`. */
-export function statusLabel({ state, protocolVersion, transport, listening }: LinkStatus): string {
+export function statusLabel({
+  main,
+  playback,
+  isTapped,
+}: Pick<ServerView, 'main' | 'playback' | 'isTapped'>): string {
+  const { state, protocolVersion, transport, listening } = main;
+  if (playback !== undefined) return `${playback.isLive ? 'live' : 'ended'}${isTapped ? ' · inferred' : ''}`;
   if (listening === undefined) return state;
   return `${visible(protocolVersion ?? '')} · ${transport} · ${LISTENING_LABELS[listening.state]}`;
 }

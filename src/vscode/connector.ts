@@ -47,6 +47,8 @@ export async function launchOf(
   { inputs, identities, demoProcess }: Services,
   { interactive = false }: ConnectOptions,
 ): Promise<Launch> {
+  if (definition.recording !== undefined)
+    throw new Error('This is a recording or a tap, so there is no server to ask.');
   if (!vscode.workspace.isTrusted && definition.builtIn === undefined) {
     throw new Error(
       'Servers are not started or contacted in Restricted Mode. Trust this workspace to connect.',

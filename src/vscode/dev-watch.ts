@@ -37,7 +37,10 @@ function watchFiles(server: Server): vscode.Disposable {
   const restart = (): void => {
     server.session
       .settled()
-      .then(async () => server.isActive && server.restart({}, 'Restarted after a file changed.'))
+      .then(
+        async () =>
+          server.session.activeIdentities.length > 0 && server.restart({}, 'Restarted after a file changed.'),
+      )
       .catch((error: unknown) => {
         const { kind, message } = failureOf(error);
         if (kind !== 'cancelled') reportError(message, server);

@@ -13,6 +13,7 @@ export class Findings {
 
   private readonly auditor: Auditor;
   private audited: Report | undefined;
+  private judgedAt = 0;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -43,8 +44,8 @@ export class Findings {
     this.judge(true);
   }
 
-  report(identity: string): Report {
-    const live = redacted(this.auditor.report(this.name, identity), this.session.redact);
+  report(): Report {
+    const live = redacted(this.auditor.report(this.name), this.session.redact);
     const base = this.audited ?? live;
     const findings = this.merge(live.findings);
     const passed = base.passed.filter((id) => findings.every(({ rule }) => rule !== id));
@@ -58,7 +59,10 @@ export class Findings {
     const findings = this.merge(redacted(this.auditor.findings(), this.session.redact)).filter(
       ({ rule }) => !disabled.includes(rule),
     );
-    if (!this.auditor.isSettled) this.schedule();
+    // A recording's clock stands still, and nothing in it will settle by waiting.
+    const now = this.session.journal.now();
+    if (!this.auditor.isSettled && now !== this.judgedAt) this.schedule();
+    this.judgedAt = now;
     if (!hasChanged && JSON.stringify(findings) === JSON.stringify(this.current)) return;
     this.current = findings;
     this.version += 1;

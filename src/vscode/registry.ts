@@ -24,17 +24,17 @@ export class Registry {
   private readonly discovery: Discovery;
   private loading: Promise<void> = Promise.resolve();
 
-  /** @param builtIn The extension's own servers, when the user has asked for them. */
+  /** @param builtIn What is listed besides the configured servers: demos, recordings and taps. */
   constructor(
     private readonly services: Services,
-    private readonly builtIn: () => ConfigContents,
+    private readonly builtIn: () => Promise<ConfigContents[]>,
   ) {
     this.discovery = new Discovery(services.context.globalStorageUri, () => void this.reload());
   }
 
   reload(): Promise<void> {
     const load = async (): Promise<void> =>
-      this.adopt(mergeConfigs([...(await this.discovery.read()), this.builtIn()]));
+      this.adopt(mergeConfigs([...(await this.discovery.read()), ...(await this.builtIn())]));
     return (this.loading = this.loading.then(load, load));
   }
 
@@ -64,8 +64,9 @@ export class Registry {
   private adopt({ servers: definitions, problems }: ConfigContents): void {
     const leftOver = new Map(this.servers.map((server) => [server.name, server]));
     const servers = definitions.map((definition) => {
-      const server = leftOver.get(definition.name);
-      leftOver.delete(definition.name);
+      const known = leftOver.get(definition.name);
+      const server = known?.definition.recording === definition.recording ? known : undefined;
+      if (server !== undefined) leftOver.delete(definition.name);
       server?.redefine(definition);
       return (
         server ??
@@ -86,6 +87,8 @@ export class Registry {
     }
     this.servers = servers;
     this.problems = problems;
+    // A recording has no Connect to wait for.
+    for (const server of servers) if (server.definition.recording) void server.inspection;
     this.reloaded.fire();
   }
 }

@@ -4,7 +4,7 @@ import type { JsonObject } from '../cache/json';
 import { DEFAULT_IDENTITY, slotId, type Subject } from '../cache/keys';
 import { type Difference, restartAndCompare } from '../client/compare';
 import type { LogLevel } from '../client/connection';
-import { type CallOptions, Session } from '../client/session';
+import type { CallOptions, Session } from '../client/session';
 import { describeEndpoint, fingerprint, serverRow } from '../config/catalog';
 import type { ServerDefinition } from '../config/definition';
 import { type Outcome, restartOutcome } from '../view/outcomes';
@@ -12,7 +12,8 @@ import type { ServerView } from '../view/protocol';
 import { statusOf } from '../view/status';
 import { visible } from '../view/text';
 import { createConnector, type Services } from './connector';
-import { Findings } from './findings';
+import type { Findings } from './findings';
+import { Inspection } from './inspection';
 import { disabledRules, refetchOnNotification } from './settings';
 
 export interface ServerEvents {
@@ -25,7 +26,7 @@ export interface ServerEvents {
 export class Server {
   toolResult: JsonObject | undefined;
 
-  private started: { session: Session; findings: Findings } | undefined;
+  private started: Inspection | undefined;
   private channel: vscode.LogOutputChannel | undefined;
   private chosenIdentity = DEFAULT_IDENTITY;
   /** What each identity was when it connected. */
@@ -43,12 +44,20 @@ export class Server {
     return this.definition.name;
   }
 
+  get inspectionIfStarted(): Inspection | undefined {
+    return this.started;
+  }
+
+  get inspection(): Inspection {
+    return (this.started ??= this.start());
+  }
+
   get sessionIfStarted(): Session | undefined {
     return this.started?.session;
   }
 
   get session(): Session {
-    return (this.started ??= this.start()).session;
+    return this.inspection.session;
   }
 
   /** The user has connected, and has not disconnected since. */
@@ -61,7 +70,7 @@ export class Server {
   }
 
   get findings(): Findings {
-    return (this.started ??= this.start()).findings;
+    return this.inspection.findings;
   }
 
   get identities(): string[] {
@@ -80,7 +89,8 @@ export class Server {
 
   get view(): ServerView {
     const { name, definition, identity } = this;
-    const isRemote = definition.endpoint.transport !== 'stdio' && definition.builtIn === undefined;
+    const isRemote =
+      definition.endpoint.transport !== 'stdio' && !definition.builtIn && !definition.recording;
     const maySignIn = isRemote && this.services.identities.maySignIn(definition, identity);
     const endpoint = definition.builtIn?.description ?? describeEndpoint(serverRow(definition));
     return {
@@ -91,8 +101,9 @@ export class Server {
       note: definition.builtIn?.note,
       maySignIn,
       outcome: this.outcome,
-      findingsVersion: this.started?.findings.version ?? 0,
-      hasAudit: this.started?.findings.hasAudit ?? false,
+      findingsVersion: 0,
+      hasAudit: false,
+      ...this.started?.view,
       disabledRules: disabledRules(name),
     };
   }
@@ -161,8 +172,7 @@ export class Server {
   }
 
   async dispose(): Promise<void> {
-    this.started?.findings.dispose();
-    await this.started?.session.disconnect();
+    await this.started?.dispose();
     this.channel?.dispose();
   }
 
@@ -180,14 +190,14 @@ export class Server {
     return this.session.link(identity).state.kind === 'failed';
   }
 
-  private start(): NonNullable<Server['started']> {
+  private start(): Inspection {
     const connect = createConnector(() => this.definition, this.services);
-    const session: Session = new Session({
+    const inspection = new Inspection(this.definition, {
       name: this.name,
       sharesPublic: this.definition.endpoint.transport !== 'stdio',
       connector: (identity, ...rest) => {
         this.identityVersions.set(identity, this.services.identities.versionOf(this.definition, identity));
-        if ([...session.links.values()].every(({ state }) => state.kind !== 'connected'))
+        if ([...this.session.links.values()].every(({ state }) => state.kind !== 'connected'))
           this.findings.reset();
         return connect(identity, ...rest);
       },
@@ -196,7 +206,7 @@ export class Server {
       onChange: () => this.events.onChange(this, []),
       onLost: (_identity, failure) => this.events.onLost(this, failure),
     });
-    session.journal.subscribe((_event, _effect, slotIds) => this.events.onChange(this, slotIds));
-    return { session, findings: new Findings(this.name, session, () => this.events.onChange(this, [])) };
+    inspection.session.journal.subscribe((_event, _effect, slotIds) => this.events.onChange(this, slotIds));
+    return inspection;
   }
 }

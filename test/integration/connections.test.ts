@@ -8,7 +8,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { listenOnHttp, NODE, RELAY } from '../servers/listeners';
 import { modernHttp } from '../servers/modern';
 import { HOUR, PUBLIC, rpcError, Script } from '../servers/script';
-import { connected, EVERY_KIND, read, serve, sessionFor, SUPERVISOR } from './harness';
+import { connected, EVERY_KIND, isRunning, read, serve, sessionFor, SUPERVISOR } from './harness';
 
 const program = (source: string) => ({ command: NODE, args: ['-e', source] });
 const relayTo = ({ args }) =>
@@ -232,14 +232,3 @@ describe('no process outlives its connection', () => {
     await expect.poll(alive).toEqual([]);
   });
 });
-
-function isRunning(pid: number) {
-  try {
-    // In a container, nothing may reap an orphan that has ended.
-    return process.platform === 'linux'
-      ? !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'))
-      : process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-}

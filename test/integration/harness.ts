@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
 import { expect, onTestFinished } from 'vitest';
@@ -122,4 +123,15 @@ export async function connected(kind: Kind, prepare?: (script: Script) => unknow
     await expect.poll(notifications).toBeGreaterThan(before);
   };
   return { ...harness, server, script, initial, notify, notifications };
+}
+
+export function isRunning(pid: number) {
+  try {
+    // In a container, nothing may reap an orphan that has ended.
+    return process.platform === 'linux'
+      ? !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'utf8'))
+      : process.kill(pid, 0);
+  } catch {
+    return false;
+  }
 }

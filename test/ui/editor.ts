@@ -1,3 +1,4 @@
+import axe from 'axe-core';
 import { mkdirSync, rmSync } from 'node:fs';
 import path from 'node:path';
 import type { Locator, Page } from 'playwright-core';
@@ -137,6 +138,19 @@ export class Editor {
 
   async closeEditor() {
     await this.command('View: Close Editor');
+  }
+
+  kill() {
+    process.kill(-this.server.pid, 'SIGKILL');
+  }
+
+  async accessibilityViolations() {
+    const html = this.panel.locator('html');
+    await (await (await html.elementHandle()).ownerFrame()).evaluate(axe.source);
+    const { violations } = await html.evaluate(() => globalThis.axe.run());
+    return violations.flatMap(({ id, nodes }) =>
+      nodes.map(({ target, any }) => `${id} ${target} ${any[0]?.message ?? ''}`),
+    );
   }
 
   async screenshot(name: string) {

@@ -39,6 +39,7 @@ const walkthrough = () => editor.page.locator('.gettingStartedDetailsContent');
 
 test('the walkthrough leads from the demo to a first finding about a server of another app', async () => {
   await editor.command('Welcome: Open Walkthrough...', 'Get Started with MCP Cache Inspector');
+  await textOf(editor.panel.locator('body')).toContain('Each row is one cached result');
   await editor.screenshot('walkthrough');
   await walkthrough().getByRole('button', { name: 'Try the Demo Server' }).click();
   await textOf(editor.line('demo://profile')).toContain('private');

@@ -38,7 +38,8 @@ export function DetailPane({ row }: { readonly row: Row }): VNode {
       <h2>{slotLabel(row)}</h2>
       <div class={`verdict ${state}`}>
         <p class="headline">
-          <Icon name={STATE_ICONS[state]} /> {headline}
+          <Icon name={STATE_ICONS[state]} /> {headline}{' '}
+          {server.value?.isTapped && <span class="tag">inferred</span>}
         </p>
         {state === 'fresh' && <TtlBar row={row} />}
         <p class="muted">{reason}</p>
@@ -111,7 +112,11 @@ function RowActions({ row }: { readonly row: Row }): VNode {
         Force Refetch
       </Button>
       {notification && (
-        <Button title={`Simulate ${notification}`} onClick={() => run('simulateNotification', target)}>
+        <Button
+          disabled={server.value?.playback?.isLive === false}
+          title={`Simulate ${notification}`}
+          onClick={() => run('simulateNotification', target)}
+        >
           Simulate Notification
         </Button>
       )}

@@ -57,7 +57,12 @@ export function unannouncedSteps(about: SubjectEvidence, evidence: Evidence): St
   return allSteps(about, evidence).filter(
     (step) =>
       isWithinTtl(step) &&
-      evidence.coverage.watchedSince(step.after.identity, about.subject) <= step.before.from &&
+      evidence.coverage.covers(
+        step.after.identity,
+        about.subject,
+        step.before.from,
+        step.after.to + NOTIFICATION_GRACE_MS,
+      ) &&
       !wasNotified(about, step.before.from, step.after.to + NOTIFICATION_GRACE_MS) &&
       step.change()?.kind === 'changed',
   );

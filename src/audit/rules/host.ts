@@ -92,8 +92,12 @@ export const HOST_RULES: readonly Rule[] = [
           subject.method !== 'server/discover' &&
           [...latest.values()].some(({ receivedAt }) => receivedAt + NOTIFICATION_GRACE_MS <= now),
       );
-      return connection?.offersNotifications && hasFetched && !host.hasListened
-        ? [{ message: 'The server offers notifications, and the host never opened a stream for them.' }]
+      const offers = connection?.offersNotifications;
+      const offer = offers
+        ? 'which the server offers'
+        : 'though the tap did not see whether the server offers any';
+      return offers !== false && hasFetched && !host.hasListened
+        ? [{ message: `The host never opened a stream for notifications, ${offer}.` }]
         : [];
     },
   },

@@ -1,6 +1,10 @@
+import type { Evidence } from '../evidence';
 import { eachPage, needsHints, quote, type Rule } from '../rule';
 
 const invalidPages = eachPage(({ violation }) => violation);
+
+const needsOwnStream = (evidence: Evidence): string | undefined =>
+  needsHints(evidence) ?? (evidence.host.isTapped ? 'A tap opens no stream of its own.' : undefined);
 
 export const PROTOCOL_RULES: readonly Rule[] = [
   {
@@ -22,7 +26,7 @@ export const PROTOCOL_RULES: readonly Rule[] = [
     spec: 'basic/patterns/subscriptions#acknowledgment',
     clients: 'A client that sorts notifications by subscription cannot place it, and may keep stale entries.',
     fix: 'Acknowledge first, tag each notification with the id of the listen request, and send only what its filter names.',
-    unchecked: needsHints,
+    unchecked: needsOwnStream,
     checkServer: ({ listenViolations }) => [...listenViolations].map((message) => ({ message })),
   },
   {
@@ -32,7 +36,7 @@ export const PROTOCOL_RULES: readonly Rule[] = [
     spec: 'basic/patterns/subscriptions#acknowledgment',
     clients: 'Clients expect to be told of changes and never are, so they rely on the TTL alone.',
     fix: 'Serve subscriptions/listen for all that you advertise, or stop advertising it.',
-    unchecked: needsHints,
+    unchecked: needsOwnStream,
     checkServer: ({ coverage: { refusal } }) => (refusal === undefined ? [] : [{ message: refusal }]),
   },
   {

@@ -28,7 +28,7 @@ export const auditCommands: Commands = {
 
   async copyReport(invocation) {
     const server = await invocation.server();
-    const markdown = toMarkdown(server.findings.report(invocation.identity(server)));
+    const markdown = toMarkdown(server.findings.report());
     await vscode.env.clipboard.writeText(markdown);
     flash('The report is on the clipboard, as Markdown.');
     return markdown;
@@ -58,6 +58,7 @@ export const auditCommands: Commands = {
 
 async function runAudit(invocation: Invocation, server: Server, workbench: Workbench): Promise<Report> {
   const { name, definition } = server;
+  if (definition.recording !== undefined) return server.findings.report();
   const identity = invocation.identity(server);
   const report = await invocation.work(`Auditing ${name}`, ({ signal, interactive, onProgress }) =>
     audit({

@@ -43,6 +43,10 @@ const argsSchema = z.object(
     carrier: text,
     arguments: z.optional(z.record(z.string(), z.unknown(), 'must be an object')),
     enabled: flag,
+    file: text,
+    includeBodies: flag,
+    forMs: upTo(2 ** 31 - 1),
+    everyMs: upTo(2 ** 31 - 1),
     rule: text,
     input: text,
     value: text,
@@ -99,14 +103,14 @@ export class Invocation {
   async server(wanted: 'any' | 'active' = 'active'): Promise<Server> {
     const name = await this.arg('server', async () => {
       const { servers } = this.registry;
-      const active = servers.filter((server) => server.isActive);
+      const active = servers.filter((server) => server.isActive || server.definition.recording);
       const offered = wanted === 'active' && active.length > 0 ? active : servers;
       if (offered.length === 0)
         throw new Error('No server is configured. Run Add Server, or Try the Demo Server.');
       if (offered === active && active[0] && active.length === 1) return active[0].name;
       const choices = offered.map(({ name: value, view }) => ({
         label: value,
-        description: statusLabel(view.main),
+        description: statusLabel(view),
         detail: view.endpoint,
         value,
       }));

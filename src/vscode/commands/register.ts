@@ -5,7 +5,9 @@ import type { Demo } from '../demo';
 import type { Documents } from '../documents';
 import { reportError } from '../errors';
 import type { InspectorPanel } from '../panel/panel';
+import type { Recordings } from '../recordings';
 import type { Registry } from '../registry';
+import type { TapProvider } from '../tap-provider';
 import { Invocation } from './invocation';
 
 export interface Workbench extends Services {
@@ -13,6 +15,8 @@ export interface Workbench extends Services {
   readonly panel: InspectorPanel;
   readonly documents: Documents;
   readonly demo: Demo;
+  readonly recordings: Recordings;
+  readonly taps: TapProvider;
 }
 
 export type Command = (invocation: Invocation, workbench: Workbench) => unknown;

@@ -14,6 +14,8 @@ export const serverCommands: Commands = {
     // A script may have written the definition a moment ago, before any file watcher could tell.
     await registry.reload();
     const server = await invocation.server('any');
+    // A tap is connected by its host, and all that is left to do is to read what it has recorded.
+    if (server.definition.recording) return server.inspection.playback?.loaded;
     const identity = invocation.identity(server);
     await invocation.work(`Connecting to ${server.name}`, (options) =>
       server.session.connect(identity, options),

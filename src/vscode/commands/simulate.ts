@@ -5,12 +5,14 @@ import {
   type NotificationMethod,
   RESOURCE_UPDATED,
 } from '../../cache/methods';
+import type { Session } from '../../client/session';
 import { duration } from '../../view/text';
 import { CLOCK_STEPS_MS } from '../../view/protocol';
 import { askText, flash, pick, required } from '../prompts';
 import type { Server } from '../server';
 import type { Invocation } from './invocation';
 import type { Commands } from './register';
+import { injectInto } from './tap';
 
 const STORM_SIZE = 1_000;
 
@@ -30,7 +32,7 @@ export const simulationCommands: Commands = {
 
   async simulateChangedToken(invocation) {
     const server = await invocation.server();
-    server.session.simulate.changeToken(invocation.identity(server));
+    changeable(server).simulate.changeToken(invocation.identity(server));
   },
 
   async simulateRejectedCursor(invocation) {
@@ -58,11 +60,11 @@ export const simulationCommands: Commands = {
   async advanceClock(invocation) {
     const server = await invocation.server();
     const ms = await invocation.arg('ms', () => pick('Advance the clock by how much?', clockChoices(server)));
-    server.session.simulate.advanceClock(ms);
+    changeable(server).simulate.advanceClock(ms);
   },
 };
 
-async function notify(invocation: Invocation, defaultCount: number): Promise<void> {
+async function notify(invocation: Invocation, defaultCount: number): Promise<unknown> {
   const server = await invocation.server();
   const { method: shown, count = defaultCount } = invocation.args;
   const method = await invocation.arg('notification', async (): Promise<NotificationMethod> => {
@@ -71,13 +73,20 @@ async function notify(invocation: Invocation, defaultCount: number): Promise<voi
   });
   const uri =
     method === RESOURCE_UPDATED ? await invocation.arg('uri', () => pickReadUri(server)) : undefined;
-  const { session } = server;
-  const link = session.link(invocation.identity(server));
+  const { session, playback } = server.inspection;
+  if (playback?.tap) return injectInto(server, playback.tap, { method, uri });
+  const link = changeable(server).link(invocation.identity(server));
   await invocation.work('Simulating notifications', ({ signal }) =>
     session.simulate.notify(link, { method, uri, count }, signal),
   );
   if (invocation.interactive)
     flash(`Simulated ${method}${count > 1 ? ` ${count.toLocaleString('en')} times` : ''}`);
+}
+
+function changeable({ definition, session }: Server): Session {
+  if (definition.recording)
+    throw new Error('A recording shows what happened, so nothing can be simulated in it.');
+  return session;
 }
 
 async function pickReadUri({ session }: Server): Promise<string> {

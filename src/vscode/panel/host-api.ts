@@ -1,9 +1,11 @@
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
+import { trafficOf } from '../../tuning/what-if';
 import { detailOf, itemLines } from '../../view/detail';
 import { metricsOf } from '../../view/metrics';
 import { type HostApi, PANEL_COMMANDS } from '../../view/protocol';
 import { type Row, rowsOf } from '../../view/rows';
+import { timelineView } from '../../view/timeline';
 import { Gesture } from '../commands/invocation';
 import type { Documents } from '../documents';
 import { reportError } from '../errors';
@@ -37,9 +39,20 @@ export function createHostApi(host: PanelHost): HostApi {
     items: (rowId) => withRow(rowId, ({ session }, { entry }) => entry && itemLines(session, entry)) ?? [],
     findings: () => host.server()?.findingsIfStarted?.current ?? [],
     checks: () => {
-      const server = host.server();
-      const report = server?.findingsIfStarted?.report(server.identity);
+      const report = host.server()?.findingsIfStarted?.report();
       return report && { passed: report.passed, notChecked: report.notChecked, notes: report.notes };
+    },
+    timeline: (ids, from, to) => {
+      const { timeline, session } = host.server()?.inspectionIfStarted ?? {};
+      const window = { from: z.number().parse(from), to: z.number().parse(to) };
+      return (
+        timeline && session && timelineView(timeline, z.array(id).parse(ids), window, session.journal.now())
+      );
+    },
+    traffic: (subject) => {
+      const timeline = host.server()?.inspectionIfStarted?.timeline;
+      const track = timeline?.tracks.get(id.parse(subject));
+      return timeline && track && trafficOf(timeline, track);
     },
     metrics: () => {
       const journal = host.server()?.sessionIfStarted?.journal;

@@ -75,14 +75,20 @@ export class ServerNode extends TreeNode {
     const item = new vscode.TreeItem(visible(view.name), hasRows ? Expanded : None);
     item.description = [
       badge(this.server.findingsIfStarted?.current ?? []),
-      statusLabel(main),
+      statusLabel(view),
       visible(definition.source.label),
     ]
       .filter(Boolean)
       .join(' · ');
-    item.iconPath = icon(...SERVER_ICONS[main.state]);
-    item.contextValue = `server.${main.state}`;
+    const kind = view.playback && (view.playback.isLive ? 'tap' : 'recording');
+    item.iconPath = kind ? icon(kind === 'tap' ? 'broadcast' : 'history') : icon(...SERVER_ICONS[main.state]);
+    item.contextValue = kind ?? `server.${main.state}`;
     return opening(item, this);
+  }
+
+  /** The rows of a recording have no server to ask, and so none of a row's usual actions. */
+  contextOf(row: string): string {
+    return this.server.definition.recording ? `played.${row}` : row;
   }
 
   override tooltip(): Lines {
@@ -119,7 +125,7 @@ export class GroupNode extends TreeNode {
     const item = new vscode.TreeItem(label, this.hasPages ? (unfolded ? Expanded : Collapsed) : None);
     // Redrawing a list redraws its pages too, so an open one leaves the countdown to them.
     describe(item, this.parent.server, lead, rows, sizeLabel(this.group), !(this.isOpen ?? unfolded));
-    item.contextValue = this.hasPages ? 'list' : lead.entry ? 'read.cached' : 'read';
+    item.contextValue = this.parent.contextOf(this.hasPages ? 'list' : lead.entry ? 'read.cached' : 'read');
     return opening(item, this);
   }
 
@@ -150,7 +156,7 @@ export class PageNode extends TreeNode {
       sizeLabel({ subject: row.subject, rows: [row] }),
       true,
     );
-    item.contextValue = row.entry ? 'page.cached' : 'page';
+    item.contextValue = this.parent.parent.contextOf(row.entry ? 'page.cached' : 'page');
     return opening(item, this);
   }
 
@@ -178,7 +184,7 @@ function describe(
   item.description = [
     badge(findings),
     timing,
-    scopeLabel(rows, server.session.activeIdentities.length > 1),
+    scopeLabel(rows, server.session.journal.history.identities.size > 1),
     size,
   ]
     .filter(Boolean)

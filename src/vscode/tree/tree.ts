@@ -47,7 +47,7 @@ export class CacheTree implements vscode.TreeDataProvider<TreeNode>, vscode.Disp
     const { view } = this;
     this.subscriptions = [
       view,
-      registry.onDidReload(() => this.changed.fire(undefined)),
+      registry.onDidReload(() => this.redrawRoot()),
       registry.onDidChange(({ server }) => view.visible && this.batcher.add(server)),
       view.onDidChangeVisibility(() => this.redraw(() => true)),
       view.onDidCollapseElement(({ element }) => (element.isOpen = false)),
@@ -138,6 +138,16 @@ export class CacheTree implements vscode.TreeDataProvider<TreeNode>, vscode.Disp
     const groups = groupRows(rowsOf(parent.server.session.journal));
     const errors = error === undefined ? [] : [errorNode(parent, error)];
     return [...errors, ...capped(parent, groups, (group) => new GroupNode(parent, group))];
+  }
+
+  /** While the root is redrawn, VS Code forgets which node a click is on, so a reload that changed nothing skips it. */
+  private redrawRoot(): void {
+    const before = this.shown.get(undefined);
+    const nodes = this.getChildren();
+    const isSame =
+      nodes.length === before?.length &&
+      nodes.every((node, index) => node === before[index] && !this.looksDifferent(node));
+    if (!isSame) this.changed.fire(undefined);
   }
 
   /** @param hasNews Whether a server has had events, and so may have other rows than before. */

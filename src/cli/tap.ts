@@ -1,0 +1,93 @@
+import { Command, Option } from 'commander';
+import { once } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import path from 'node:path';
+import { suggestName } from '../config/address';
+import type { Overrides } from '../config/definition';
+import { maskUrl, secretsIn } from '../config/secrets';
+import { relayHttp } from '../tap/http-relay';
+import { Recorder } from '../tap/recorder';
+import { relayStdio } from '../tap/stdio-relay';
+import { parseCount } from './options';
+import { tell } from './output';
+
+interface TapFlags {
+  readonly url?: string;
+  readonly port?: number;
+  readonly out?: string;
+  readonly name?: string;
+  readonly includeBodies?: boolean;
+  readonly untilStdinCloses?: boolean;
+}
+
+const EXAMPLES = `
+Examples:
+  mcp-cache tap -- node dist/server.js          as the command in a host's config
+  mcp-cache tap --url https://example.com/mcp --port 7100 --out host.jsonl`;
+
+export function tapCommand(): Command {
+  return new Command('tap')
+    .description('relay between a real host and a server, and record what the host does with the hints')
+    .argument('[command...]', 'after --, the command line of a stdio server')
+    .addOption(new Option('--url <url>', "an HTTP server's MCP endpoint").env('MCP_CACHE_TAP_URL'))
+    .option('--port <number>', 'the loopback port for the host; 0 takes a free one', parseCount)
+    .option('--out <file>', 'the recording to write (default: under ~/.mcp-cache-inspector)')
+    .option('--name <name>', 'what the editor calls this tap')
+    .option('--include-bodies', 'record the results themselves, and not only their hashes')
+    .option('--until-stdin-closes', 'with --url, end when standard input does')
+    .addHelpText('after', EXAMPLES)
+    .action(async (words: string[], flags: TapFlags) => {
+      const [command, ...args] = words;
+      const { url, port, out, includeBodies } = flags;
+      if ((command === undefined) === (url === undefined) || (url === undefined) !== (port === undefined)) {
+        throw new Error('Name one server: -- COMMAND, or --url URL with --port N. See --help.');
+      }
+      if (url !== undefined && !(/^https?:\/\//i.test(url) && URL.canParse(url)))
+        throw new Error('--url must begin with http:// or https://.');
+      const secrets = secretsIn(
+        url === undefined
+          ? { transport: 'stdio', command: '', args, env: process.env as Overrides }
+          : { transport: 'http', url, headers: {} },
+      );
+      const name = flags.name ?? suggestName(url ?? words.map((word) => JSON.stringify(word)).join(' '));
+      const options = {
+        name,
+        out,
+        includeBodies,
+        secrets,
+        transport: url === undefined ? 'stdio' : 'http',
+      } as const;
+      const recorder = new Recorder(path.join(__dirname, 'tap-worker.js'), options, (message) =>
+        tell(`mcp-cache tap: ${message}`),
+      );
+
+      const relay =
+        command === undefined
+          ? serveUntilStopped(url ?? '', flags, recorder)
+          : relayStdio(command, args, recorder);
+      const ending = await relay.finally(() => recorder.stop());
+      if (typeof ending === 'number') process.exit(ending);
+      process.kill(process.pid, ending);
+      // Node ignores a few signals, such as SIGPIPE.
+      setTimeout(() => process.exit(1), 100);
+    });
+}
+
+async function serveUntilStopped(
+  url: string,
+  { port = 0, untilStdinCloses }: TapFlags,
+  recorder: Recorder,
+): Promise<number> {
+  const target = new URL(url);
+  const server = await relayHttp(target, port, recorder);
+  tell(
+    `Point the host at http://127.0.0.1:${(server.address() as AddressInfo).port}${target.pathname} to reach ${maskUrl(url)}`,
+  );
+  await Promise.race([
+    once(process, 'SIGINT'),
+    once(process, 'SIGTERM'),
+    ...(untilStdinCloses ? [once(process.stdin.resume(), 'close')] : []),
+  ]);
+  server.close().closeAllConnections();
+  return 0;
+}

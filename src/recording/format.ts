@@ -1,0 +1,142 @@
+import * as z from 'zod/mini';
+import { CAUSES } from '../cache/entry';
+import type { CacheEvent } from '../cache/events';
+import { FAILURE_KINDS } from '../cache/failure';
+import { LIMITS } from '../cache/limits';
+import { METHOD_NAMES, NOTIFICATION_NAMES } from '../cache/methods';
+
+export const FORMAT = 'mcp-cache-recording';
+export const VERSION = 1;
+
+const text = z.optional(z.string());
+const flag = z.optional(z.boolean());
+const whole = z.int().check(z.gte(0));
+/** Within the range of a `Date`. */
+const time = z.number().check(z.gte(0), z.lte(8e15));
+const pageNumber = z.int().check(z.gte(1), z.lte(LIMITS.pagesPerList));
+const method = z.literal(METHOD_NAMES);
+const subject = z.object({ method, uri: text });
+const identity = z.string();
+const requestCause = z.literal([...CAUSES, 'missing', 'foreign-cursor', 'consistent']);
+
+const summary = z.object({
+  body: whole,
+  bytes: whole,
+  itemCount: whole,
+  sent: z.object({ ttlMs: z.optional(z.unknown()), cacheScope: z.optional(z.unknown()) }),
+  nextCursor: text,
+  heldUris: z.optional(z.array(z.string())),
+  defect: text,
+  violation: text,
+});
+
+const entry = z.pipe(
+  z.extend(summary, {
+    subject,
+    owner: text,
+    page: pageNumber,
+    cursor: text,
+    ttlMs: z.number(),
+    scope: z.literal(['public', 'private']),
+    requestedAt: time,
+    receivedAt: time,
+    expiresAt: z.number(),
+    invalidatedBy: z.optional(z.object({ cause: z.literal(CAUSES), at: time, simulated: z.boolean() })),
+    requestSeq: whole,
+    fetchedBy: identity,
+    credential: whole,
+    generation: whole,
+  }),
+  z.transform((fields) => ({ ...fields, owner: fields.owner })),
+);
+
+const stamp = { seq: whole, at: time, origin: z.literal(['live', 'simulated', 'tapped']) };
+const event = <Type extends string, Shape extends z.core.$ZodShape>(
+  type: Type,
+  shape: Shape,
+): z.ZodMiniObject<{ type: z.ZodMiniLiteral<Type> } & typeof stamp & Shape> =>
+  z.object({ type: z.literal(type), ...stamp, ...shape });
+
+export const eventSchema: z.ZodMiniType<CacheEvent> = z.discriminatedUnion('type', [
+  event('checkpoint', { sharesPublic: z.boolean(), pages: z.array(entry) }),
+  event('connection', {
+    identity,
+    transport: z.literal(['stdio', 'http', 'sse']),
+    protocolVersion: z.string(),
+    hasHints: z.boolean(),
+    isAuthenticated: z.boolean(),
+    offersNotifications: flag,
+    mixesHosts: flag,
+  }),
+  event('request', {
+    request: z.object({
+      identity,
+      subject,
+      page: pageNumber,
+      cursor: text,
+      cause: requestCause,
+      followsPrivate: z.boolean(),
+      generation: z.optional(whole),
+    }),
+  }),
+  event('response', { requestSeq: whole, summary, neededInput: z.boolean() }),
+  event('failure', {
+    requestSeq: whole,
+    failure: z.object({ kind: z.literal(FAILURE_KINDS), message: z.string(), code: z.optional(z.number()) }),
+  }),
+  event('access', {
+    identity,
+    subject,
+    source: z.literal(['cache', 'server', 'stale']),
+    fetchedPages: z.array(pageNumber),
+    isRefresh: z.boolean(),
+    rebuiltBy: z.optional(requestCause),
+    wasNotStored: flag,
+    staleForMs: z.optional(z.number()),
+  }),
+  event('probe', { identity, subject, pages: z.array(entry) }),
+  event('notification', {
+    identity,
+    method: z.literal(NOTIFICATION_NAMES),
+    uri: text,
+    parentUris: z.optional(z.array(z.string())),
+  }),
+  event('stream', {
+    identity,
+    state: z.literal(['open', 'dropped', 'closed']),
+    gained: z.optional(z.array(subject)),
+    lost: z.optional(z.array(subject)),
+    refusal: text,
+  }),
+  event('invalidation', {
+    cause: z.literal(['forced', 'tool-error']),
+    selector: z.object({
+      method: z.optional(method),
+      uri: text,
+      page: z.optional(pageNumber),
+      identity: text,
+      fetchedBy: text,
+    }),
+  }),
+  event('violation', { detail: z.string() }),
+  event('call', { identity }),
+  event('unlisted', { identity, uri: z.string() }),
+  event('credentials', { identity }),
+  event('clear', { sharesPublic: z.boolean() }),
+  event('clock', { advancedMs: z.number() }),
+]);
+
+export const headerSchema = z.object({
+  format: z.literal(FORMAT),
+  version: z.int(),
+  server: z._default(z.string(), 'unknown'),
+  hasBodies: z._default(z.boolean(), false),
+});
+
+export const bodySchema = z.object({
+  type: z.literal('body'),
+  id: whole,
+  result: z.record(z.string(), z.unknown()),
+});
+
+export type Header = z.infer<typeof headerSchema>;

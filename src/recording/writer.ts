@@ -1,0 +1,185 @@
+import { LRUCache } from 'lru-cache';
+import { closeSync, existsSync, openSync, readSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { itemsOf } from '../cache/content';
+import type { PageSummary } from '../cache/entry';
+import type { CacheEvent } from '../cache/events';
+import { sentHints } from '../cache/hints';
+import type { Journal } from '../cache/journal';
+import { isJsonObject } from '../cache/json';
+import type { Subject } from '../cache/keys';
+import { LIMITS } from '../cache/limits';
+import { METHODS } from '../cache/methods';
+import type { CacheState, Effect } from '../cache/state';
+import type { BodyStore } from '../client/bodies';
+import { FORMAT, type Header, VERSION } from './format';
+import { Scrubber } from './scrubber';
+
+export interface WriterOptions {
+  readonly file: string;
+  readonly server: string;
+  readonly journal: Journal;
+  readonly bodies: BodyStore;
+  readonly redact: (text: string) => string;
+  readonly includeBodies?: boolean;
+  /** Past this size the file becomes FILE.1, and a new one begins. */
+  readonly maxBytes?: number;
+  /** The recording has stopped, because the file could not be written. */
+  readonly onError: (message: string) => void;
+}
+
+const REMEMBERED_BODIES = 20_000;
+
+/** Writes a journal's past and then its events as they happen, each with one write of its own. */
+export class RecordingWriter {
+  private readonly scrubber = new Scrubber();
+  private readonly bodyIds = new LRUCache<string, number>({ max: REMEMBERED_BODIES });
+  private readonly asked = new Map<number, Subject>();
+  /** The latest connection of each identity, which a new file must begin with too. */
+  private readonly connections = new Map<string, CacheEvent>();
+  private readonly unsubscribe: () => void;
+  private descriptor: number | undefined;
+  private bytes = 0;
+  private lastBodyId = 0;
+
+  /** @throws If the file cannot be begun. */
+  constructor(private readonly options: WriterOptions) {
+    const { journal } = options;
+    try {
+      this.begin(journal.checkpoint, journal.tail[0]?.at ?? journal.now());
+      for (const event of journal.tail) this.writeEvent(event);
+    } catch (error) {
+      this.closeFile();
+      throw new Error(this.describe(error), { cause: error });
+    }
+    this.unsubscribe = journal.subscribe((event, effect) => {
+      try {
+        this.writeEvent(event, effect);
+        const isFull =
+          this.bytes > (options.maxBytes ?? LIMITS.recordingBytes / 2) && event.type !== 'request';
+        if (isFull) this.begin(journal.cache, event.at);
+      } catch (error) {
+        this.close();
+        options.onError(this.describe(error));
+      }
+    });
+  }
+
+  close(): void {
+    this.unsubscribe();
+    this.closeFile();
+  }
+
+  private begin(state: CacheState, at: number): void {
+    const { file, server, includeBodies = false } = this.options;
+    this.closeFile();
+    setAside(file);
+    this.descriptor = openSync(file, 'w', 0o600);
+    this.bytes = 0;
+    this.bodyIds.clear();
+    this.writeLine({
+      format: FORMAT,
+      version: VERSION,
+      server: this.scrubber.uri(server),
+      hasBodies: includeBodies,
+    } satisfies Header);
+    const pages = state.entries.all();
+    // A checkpoint stands first, so the bodies that it refers to follow it.
+    const later: unknown[] = [];
+    const checkpoint: CacheEvent = {
+      type: 'checkpoint',
+      seq: 0,
+      at,
+      origin: 'live',
+      sharesPublic: state.sharesPublic,
+      pages,
+    };
+    this.writeLine(
+      this.scrubber.event(
+        checkpoint,
+        undefined,
+        () => undefined,
+        (...page) => this.refer(...page, (line) => later.push(line)),
+      ),
+    );
+    for (const line of later) this.writeLine(line);
+    for (const connection of this.connections.values()) this.writeLine({ ...connection, at });
+  }
+
+  private writeEvent(event: CacheEvent, effect?: Effect): void {
+    if (event.type === 'request') this.asked.set(event.seq, event.request.subject);
+    if (event.type === 'connection') this.connections.set(event.identity, event);
+    const scrubbed = this.scrubber.event(
+      event,
+      effect,
+      (seq) => this.asked.get(seq),
+      (...page) => this.refer(...page, (line) => this.writeLine(line)),
+    );
+    if (event.type === 'response' || event.type === 'failure') this.asked.delete(event.requestSeq);
+    if (scrubbed !== undefined) this.writeLine(scrubbed);
+  }
+
+  /** Each different body is written once. 0 stands for one that was evicted. */
+  private refer({ method }: Subject, { body }: PageSummary, write: (line: unknown) => void): number {
+    const result = this.options.bodies.result(body);
+    if (result === undefined) return 0;
+    const { itemsField } = METHODS[method];
+    const items = itemsOf(method, result);
+    // What is left out may hold cursors, request state or trace ids, and is no part of the content.
+    const content = {
+      ...(itemsField ? { [itemsField]: items } : (items[0] as object)),
+      ...sentHints(result),
+    };
+    const digest = this.scrubber.hash(JSON.stringify(content));
+    let id = this.bodyIds.get(digest);
+    if (id === undefined) {
+      this.bodyIds.set(digest, (id = ++this.lastBodyId));
+      write({
+        type: 'body',
+        id,
+        result: this.options.includeBodies ? content : this.scrubber.body(method, result),
+      });
+    }
+    return id;
+  }
+
+  private writeLine(value: unknown): void {
+    const { redact } = this.options;
+    const withoutCredentials = (_key: string, member: unknown): unknown => {
+      if (typeof member === 'string') return redact(member);
+      const hasSecretKey =
+        this.options.includeBodies &&
+        isJsonObject(member) &&
+        Object.keys(member).some((key) => redact(key) !== key);
+      return hasSecretKey
+        ? Object.fromEntries(Object.entries(member).map(([key, inner]) => [redact(key), inner]))
+        : member;
+    };
+    const line = `${JSON.stringify(value, withoutCredentials)}\n`;
+    if (this.descriptor !== undefined) writeFileSync(this.descriptor, line);
+    this.bytes += Buffer.byteLength(line);
+  }
+
+  private closeFile(): void {
+    if (this.descriptor !== undefined) closeSync(this.descriptor);
+    this.descriptor = undefined;
+  }
+
+  private describe(error: unknown): string {
+    return `Cannot record to ${this.options.file}: ${(error as Error).message}`;
+  }
+}
+
+/** An earlier recording is kept as FILE.1. Any other file is left alone. */
+function setAside(file: string): void {
+  if (!existsSync(file) || statSync(file).size === 0) return;
+  const start = Buffer.alloc(64);
+  const descriptor = openSync(file, 'r');
+  try {
+    readSync(descriptor, start);
+  } finally {
+    closeSync(descriptor);
+  }
+  if (!start.includes(FORMAT))
+    throw new Error('a file of that name exists and is not a recording. Choose another name.');
+  renameSync(file, `${file}.1`);
+}

@@ -1,0 +1,99 @@
+import { once } from 'node:events';
+import * as http from 'node:http';
+import * as https from 'node:https';
+import type { Recorder } from './recorder';
+import { splicer } from './splice';
+
+const LOOPBACK_HOST = /^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i;
+/** They are about one connection, and Node writes its own for each. */
+const HOP_BY_HOP = new Set([
+  'connection',
+  'keep-alive',
+  'proxy-connection',
+  'proxy-authorization',
+  'te',
+  'upgrade',
+  'host',
+]);
+
+/** Listens on loopback, and passes every request on to the one target, whatever its path. */
+export async function relayHttp(target: URL, port: number, recorder: Recorder): Promise<http.Server> {
+  let channels = 0;
+  const server = http.createServer({ requestTimeout: 0, keepAliveTimeout: 60_000 }, (request, response) => {
+    if (isFromHere(request)) forward(target, request, response, ++channels, recorder);
+    else
+      response.writeHead(403, { 'content-type': 'text/plain' }).end('The tap answers local programs only.\n');
+  });
+  await once(server.listen(port, '127.0.0.1'), 'listening').catch((error: NodeJS.ErrnoException) => {
+    throw new Error(`Cannot listen on port ${port} (${error.code}). Choose another with --port.`);
+  });
+  return server;
+}
+
+/** A web page can reach loopback too, by a name that it controls or from its own origin. */
+function isFromHere({ headers: { host = '', origin } }: http.IncomingMessage): boolean {
+  return (
+    LOOPBACK_HOST.test(host) &&
+    (origin === undefined || LOOPBACK_HOST.test(origin.replace(/^https?:\/\//, '')))
+  );
+}
+
+function endToEnd(rawHeaders: readonly string[]): string[] {
+  return rawHeaders.filter(
+    (_value, index) => !HOP_BY_HOP.has(rawHeaders[index - (index % 2)]?.toLowerCase() ?? ''),
+  );
+}
+
+function forward(
+  target: URL,
+  request: http.IncomingMessage,
+  response: http.ServerResponse,
+  channel: number,
+  recorder: Recorder,
+): void {
+  const { method, url = '' } = request;
+  const query = [target.search.slice(1), url.split('?')[1]]
+    .filter((part, index, parts) => part && parts.indexOf(part) === index)
+    .join('&');
+  // A host looks for a server's OAuth metadata beside the endpoint.
+  const path =
+    url.startsWith('/.well-known/') && !/\.\.|%|\\/.test(url)
+      ? url
+      : target.pathname + (query && `?${query}`);
+  const headers = ['Host', target.host, ...endToEnd(request.rawHeaders)];
+  const upstream = (target.protocol === 'https:' ? https : http).request(target, { method, path, headers });
+
+  request.pipe(upstream);
+  recorder.report({ kind: 'head', channel, from: 'host', method, headers: request.headers });
+  recorder.observe(channel, 'host', request);
+  response.once('close', () => {
+    recorder.injectors.delete(channel);
+    if (!response.writableFinished) upstream.destroy();
+  });
+
+  upstream.on('error', (error: NodeJS.ErrnoException) => {
+    recorder.report({ kind: 'end', channel, from: 'server' });
+    if (response.headersSent) response.destroy();
+    else
+      response
+        .writeHead(502, { 'content-type': 'text/plain' })
+        .end(`The tap cannot reach its server (${error.code}).\n`);
+  });
+  upstream.once('response', (answer) => {
+    const { statusCode: status = 502, statusMessage, headers: fields } = answer;
+    response.sendDate = false;
+    response.writeHead(status, statusMessage, endToEnd(answer.rawHeaders));
+    answer.once('error', () => response.destroy()).pipe(response);
+    recorder.report({ kind: 'head', channel, from: 'server', status, headers: fields });
+    recorder.observe(channel, 'server', answer);
+    if (
+      !fields['content-type']?.startsWith('text/event-stream') ||
+      fields['content-encoding'] ||
+      fields['content-length']
+    )
+      return;
+    response.flushHeaders();
+    const splice = splicer(answer, response, /\n\r?\n$/);
+    recorder.injectors.set(channel, (message) => splice(`event: message\ndata: ${message}\n\n`));
+  });
+}

@@ -1,0 +1,120 @@
+import type { Millis } from '../cache/entry';
+import { Journal } from '../cache/journal';
+import { LIMITS } from '../cache/limits';
+import { BodyStore } from '../client/bodies';
+import { digest } from '../config/digest';
+import { Redactor, secretsIn } from '../config/secrets';
+import { Conversation, type Scene } from './conversation';
+import { Exchanges } from './exchanges';
+import { eventStream, type Framer, lines, wholeBody } from './framing';
+import type { InjectRequest, Report, Side } from './protocol';
+import { Streams } from './streams';
+
+interface Channel {
+  readonly conversation: Conversation;
+  readonly framers: Partial<Record<Side, Framer>>;
+  readonly method?: string;
+  status?: number;
+}
+
+/** The recording holds the past, so the tap itself keeps very little of it. */
+const KEPT_EVENTS = 200;
+const SESSION_HEADER = 'mcp-session-id';
+
+/** Turns the bytes that a relay saw into the events of a journal. */
+export class Observer {
+  readonly journal = new Journal(() => this.time, false, KEPT_EVENTS);
+  readonly bodies = new BodyStore(this.journal);
+  readonly redactor = new Redactor();
+
+  private readonly scene: Scene;
+  private readonly channels = new Map<number, Channel>();
+  /** By session or else by credential, which is all that tells HTTP hosts apart. */
+  private readonly conversations = new Map<string, Conversation>();
+  private hosts = 0;
+
+  constructor(
+    transport: Scene['transport'],
+    private time: Millis,
+  ) {
+    const { journal, bodies } = this;
+    this.scene = {
+      journal,
+      transport,
+      exchanges: new Exchanges(journal, bodies),
+      streams: new Streams(journal),
+    };
+    if (transport === 'http') return;
+    const conversation = new Conversation('host', this.scene, false);
+    const framers = {
+      host: lines((message) => conversation.fromHost(0, message)),
+      server: lines((message) => conversation.fromServer(0, message)),
+    };
+    this.channels.set(0, { conversation, framers });
+  }
+
+  hear(report: Report): void {
+    this.time = Math.max(this.time, report.at);
+    if (report.kind === 'head')
+      return report.from === 'host' ? this.openRequest(report) : this.openResponse(report);
+    const channel = this.channels.get(report.channel);
+    const framer = channel?.framers[report.from];
+    if (report.kind === 'data') return framer?.push(report.bytes);
+    framer?.end();
+    if (report.from === 'host') return;
+    channel?.conversation.close(report.channel, channel.status);
+    this.channels.delete(report.channel);
+  }
+
+  /** @returns What the relay must write, and where. */
+  inject(request: InjectRequest, at: Millis): { channel: number; message: string }[] {
+    this.time = Math.max(this.time, at);
+    const deliveries = this.scene.streams.deliveries(request);
+    for (const identity of new Set(deliveries.map((delivery) => delivery.identity))) {
+      this.journal.record({ type: 'notification', identity, ...request }, 'simulated');
+    }
+    return deliveries;
+  }
+
+  private openRequest({ channel, method, headers }: Extract<Report, { kind: 'head' }>): void {
+    const values = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, String(value)]));
+    const secrets = secretsIn({ transport: 'http', url: '', headers: values });
+    const key = digest(headers[SESSION_HEADER] ?? secrets);
+    if (!this.conversations.has(key)) this.redactor.add(...secrets);
+    const conversation = this.conversations.get(key) ?? this.meet(key, secrets.length > 0);
+    const host = wholeBody((message) => conversation.fromHost(channel, message), values['content-encoding']);
+    this.channels.set(channel, { conversation, method, framers: { host } });
+  }
+
+  private openResponse({ channel: id, status, headers }: Extract<Report, { kind: 'head' }>): void {
+    const channel = this.channels.get(id);
+    if (channel === undefined) return;
+    const { conversation } = channel;
+    const session = headers[SESSION_HEADER];
+    if (session !== undefined && !this.conversations.has(digest(session))) {
+      // This host now has a session, and the next one to come without one is another host.
+      for (const [key, known] of this.conversations)
+        if (known === conversation) this.conversations.delete(key);
+      this.conversations.set(digest(session), conversation);
+    }
+    const isStream = String(headers['content-type']).startsWith('text/event-stream');
+    const deliver: Parameters<typeof lines>[0] = (message) => conversation.fromServer(id, message);
+    channel.status = status;
+    channel.framers.server = isStream
+      ? eventStream(deliver)
+      : wholeBody(deliver, headers['content-encoding'] as string | undefined);
+    if (isStream && status === 200 && channel.method === 'GET') conversation.listenOn(id);
+  }
+
+  /** Past the limit of partitions, a new host takes the name of an early one. */
+  private meet(key: string, isAuthenticated: boolean): Conversation {
+    const number = (this.hosts++ % (LIMITS.partitionsPerServer - 1)) + 1;
+    const identity = number === 1 ? 'host' : `host ${number}`;
+    for (const [known, other] of this.conversations)
+      if (other.identity === identity) this.conversations.delete(known);
+    if (this.hosts > number) this.journal.record({ type: 'credentials', identity }, 'tapped');
+    const conversation = new Conversation(identity, this.scene, isAuthenticated);
+    this.conversations.set(key, conversation);
+    return conversation;
+  }
+}

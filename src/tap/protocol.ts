@@ -1,0 +1,39 @@
+import type { Millis } from '../cache/entry';
+import type { NotificationMethod } from '../cache/methods';
+
+export type Side = 'host' | 'server';
+
+/** What the relay tells the recorder. A channel is the stdio pair, or one HTTP exchange. */
+export type Report = { readonly channel: number; readonly at: Millis } & (
+  | {
+      readonly kind: 'head';
+      readonly from: Side;
+      readonly method?: string;
+      readonly status?: number;
+      readonly headers: Readonly<Record<string, unknown>>;
+    }
+  | { readonly kind: 'data'; readonly from: Side; readonly bytes: Uint8Array }
+  | { readonly kind: 'end'; readonly from: Side }
+);
+
+/** What the recorder asks of the relay. */
+export type Instruction =
+  | { readonly kind: 'inject'; readonly channel: number; readonly message: string }
+  | { readonly kind: 'warn'; readonly message: string };
+
+export interface RecorderOptions {
+  readonly name: string;
+  readonly transport: 'stdio' | 'http';
+  readonly out?: string;
+  readonly includeBodies?: boolean;
+  /** Credentials from the command line and the environment. */
+  readonly secrets: readonly string[];
+  /** The bytes that were reported and are not yet handled. */
+  readonly backlog: Int32Array;
+}
+
+/** One line on the control socket, answered with the number of streams that it was delivered on. */
+export interface InjectRequest {
+  readonly method: NotificationMethod;
+  readonly uri?: string;
+}

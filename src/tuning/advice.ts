@@ -1,0 +1,95 @@
+import type { Scope } from '../cache/hints';
+import type { Subject } from '../cache/keys';
+import { bisect, type ChangeRate, estimateRate, type Interval, staleShare } from './rate';
+
+export interface Budget {
+  /** The share of answers that may be stale. */
+  readonly maxStale: number;
+  readonly maxDelayMs: number;
+}
+
+/** What is known of how one result changes. */
+export interface Observed {
+  readonly subject: Subject;
+  readonly currentTtlMs: number;
+  readonly scope: Scope;
+  readonly intervals: readonly Interval[];
+}
+
+export interface Advice extends Subject {
+  readonly currentTtlMs: number;
+  readonly changesSeen: number;
+  readonly recommendedTtlMs: number;
+  /** What the advice would be at the two ends of the change rate's 90% interval. */
+  readonly rangeMs?: readonly [number, number];
+  /** As the server sends it. Equal results are never a reason to widen it. */
+  readonly cacheScope: Scope;
+  readonly assumptions: readonly string[];
+}
+
+export const DEFAULT_BUDGET: Budget = { maxStale: 0.01, maxDelayMs: 300_000 };
+
+/** With no change in a time T, a rate above this over T would have shown one 95 times in 100. */
+const RULE_OF_THREE = 3;
+
+/** The longest TTL that keeps a client that does not listen within the budget. */
+export function advise(observed: Observed, budget: Budget, duration: (ms: number) => string): Advice {
+  const { subject, currentTtlMs, scope, intervals } = observed;
+  const changed = intervals.filter(({ isChanged }) => isChanged);
+  const watchedMs = intervals.reduce((sum, { from, to }) => sum + to - from, 0);
+  const rate = estimateRate(intervals);
+  const share = `${Number((budget.maxStale * 100).toPrecision(3))}%`;
+  const delay = `the delay budget of ${duration(budget.maxDelayMs)}`;
+  const ttlAt = (perMs: number): number => longestTtl(perMs, budget);
+
+  let recommendedTtlMs = Math.floor(budget.maxDelayMs);
+  let basis: string[];
+  if (rate !== undefined) {
+    recommendedTtlMs = ttlAt(rate.best);
+    const announced = changed.filter(({ announcedAt }) => announcedAt.length > 0).length;
+    basis = [
+      `It changed in ${changed.length} of ${intervals.length} intervals over ${duration(watchedMs)}, and ${announced} of those had a notification.`,
+      describeRate(rate, duration),
+      recommendedTtlMs < Math.floor(budget.maxDelayMs)
+        ? `The limit of ${share} stale answers decides. Over that range the advice runs from ${duration(ttlAt(rate.high))} to ${duration(ttlAt(rate.low))}.`
+        : `Stale answers stay under ${share}, so ${delay} decides.`,
+      'Changes are taken to come at random, and to go on at this rate.',
+    ];
+  } else if (changed.length > 0) {
+    recommendedTtlMs = 0;
+    basis = [
+      `It had changed at every one of ${changed.length} looks, so it changes too fast for them to measure. Watch more often, or look for a timestamp in it.`,
+    ];
+  } else if (watchedMs > 0) {
+    basis = [
+      `No change was seen in ${duration(watchedMs)}, so no rate is known, and ${delay} decides.`,
+      `That watch cannot rule out a change every ${duration(watchedMs / RULE_OF_THREE)} or more, which could make over ${share} of answers stale.`,
+    ];
+  } else basis = [`It was not looked at twice, so no change could be seen, and ${delay} decides.`];
+
+  return {
+    ...subject,
+    currentTtlMs,
+    changesSeen: changed.length,
+    recommendedTtlMs,
+    rangeMs: rate && [ttlAt(rate.high), ttlAt(rate.low)],
+    cacheScope: scope,
+    assumptions: [
+      ...basis,
+      'The client asks constantly and does not listen, which is the worst case.',
+      'The scope stays as the server sends it. Watching cannot show that sharing is safe.',
+    ],
+  };
+}
+
+function describeRate({ best, low, high }: ChangeRate, duration: (ms: number) => string): string {
+  return `Allowing for changes missed between looks, that is one every ${duration(1 / best)} (90% interval: ${duration(1 / high)} to ${duration(1 / low)}).`;
+}
+
+/** Rounded down to two figures, since more would claim a precision that is not there. */
+function longestTtl(rate: number, { maxStale, maxDelayMs }: Budget): number {
+  if (staleShare(rate, maxDelayMs) <= maxStale) return Math.floor(maxDelayMs);
+  const ttlMs = bisect(0.1, maxDelayMs, (candidate) => staleShare(rate, candidate) <= maxStale);
+  const unit = 10 ** Math.max(0, Math.floor(Math.log10(ttlMs)) - 1);
+  return Math.floor(ttlMs / unit) * unit;
+}

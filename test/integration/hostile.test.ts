@@ -1,0 +1,97 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { Journal } from '../../src/cache/journal';
+import { BodyStore } from '../../src/client/bodies';
+import { RecordingReader } from '../../src/recording/reader';
+import { RecordingWriter } from '../../src/recording/writer';
+import { NODE } from '../servers/listeners';
+import { HOUR, PUBLIC } from '../servers/script';
+import { cli, folderWith } from './cli';
+import { connected, serve, sessionFor, TOOLS } from './harness';
+
+const flood = (stream: string, line: string) =>
+  `const line = ${JSON.stringify(line)}.repeat(5000); (function more() { process.${stream}.write(line, more) })()`;
+
+test.each([
+  ['junk on stdout', flood('stdout', 'junk\n')],
+  ['broken envelopes', flood('stdout', '{"jsonrpc":"2.0","id":0,"result":null}\n{"broken\n')],
+  ['one endless line', flood('stdout', '{endless')],
+  ['stderr', flood('stderr', 'noise\n')],
+])('a server that floods with %s times out, and does not disturb another', async (_name, source) => {
+  const { names, pass } = await connected('stdio');
+  const { session, logs } = sessionFor({ command: NODE, args: ['-e', source] }, { timeoutMs: 1_500 });
+  let failure: string | undefined;
+  void session.connect().catch((error) => (failure = error.message));
+  while (failure === undefined) {
+    pass(HOUR);
+    expect(await names()).toBe('abcd');
+    await sleep(50);
+  }
+  expect(failure).toContain('did not answer');
+  expect(logs.length).toBeLessThan(3_000);
+});
+
+test('a server that dies in the middle of a page keeps the pages before it', async () => {
+  const server = await serve('raw stdio');
+  const list = server.script.handlers['tools/list'];
+  server.script.handlers['tools/list'] = (params, user) =>
+    params.cursor === 'c3' ? (server.cut(), {}) : list(params, user);
+  const { session, rows } = sessionFor(server.entry);
+  await expect(session.connect()).rejects.toThrow('exited with code 7');
+  expect(rows()).toHaveLength(2);
+});
+
+test(
+  'the command line names each limit that a server goes past, within a small heap',
+  { timeout: 120_000 },
+  async () => {
+    const large = 'x'.repeat(30 * 2 ** 20);
+    const { entry } = await serve('raw http', (s) => {
+      s.handlers['tools/list'] = ({ cursor = '0' }) => ({
+        tools: [large],
+        nextCursor: `${cursor}0`,
+        ...PUBLIC,
+      });
+      s.handlers['prompts/list'] = () => ({ prompts: [large, large] });
+      s.handlers['resources/templates/list'] = () => ({
+        resourceTemplates: JSON.parse('['.repeat(2_000) + ']'.repeat(2_000)),
+      });
+      s.handlers['resources/read'] = () => new Promise(() => undefined);
+    });
+    const { stdout } = await cli(['audit', '--url', entry.url, '--wait', '0s', '--timeout', '4s'], {
+      env: { NODE_OPTIONS: '--max-old-space-size=512' },
+    });
+    for (const limit of ['256 MiB of bodies', 'limit of 32 MiB', '500 levels', 'timeout of 4 s'])
+      expect(stdout).toContain(limit);
+    expect(stdout).toContain('tools/list page 8');
+  },
+);
+
+test('a recording that is bounded on disk goes on in a new file, and a reader follows it', async () => {
+  const { session } = await connected('http');
+  const file = `${folderWith()}/bounded.jsonl`;
+  const { journal, client, redact } = session;
+  const writer = new RecordingWriter({
+    file,
+    server: 'test',
+    journal,
+    bodies: client.bodies,
+    redact,
+    maxBytes: 20_000,
+    onError: expect.unreachable,
+  });
+  const copy = new Journal(journal.now, true);
+  const reader = new RecordingReader(file, copy, new BodyStore(copy));
+  for (let round = 0; round < 30; round += 1) {
+    await session.refetch({ ...TOOLS, identity: 'default' });
+    await reader.readOn();
+  }
+  writer.close();
+  await reader.close();
+  const deadlines = ({ cache }: Journal) => cache.entries.all().map(({ expiresAt }) => expiresAt);
+  expect([deadlines(copy), reader.warnings]).toEqual([deadlines(journal), []]);
+  expect(copy.tail.filter(({ type }) => type === 'checkpoint').length).toBeGreaterThan(2);
+  expect(
+    JSON.parse((await cli(['audit', '--recording', file, '--format', 'json'])).stdout).entries,
+  ).toHaveLength(7);
+});

@@ -1,0 +1,276 @@
+import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import path from 'node:path';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { slotId } from '../../src/cache/keys';
+import { PROFILES } from '../../src/tuning/profiles';
+import { replay } from '../../src/tuning/replay';
+import { Timeline } from '../../src/tuning/timeline';
+import { poissonTrace } from '../../src/tuning/traces';
+import { watch } from '../../src/tuning/watch';
+import { timelineView } from '../../src/view/timeline';
+import { ROOT } from '../launcher/paths.mjs';
+import { HOUR, PUBLIC, tool, TOOLS_CHANGED } from '../servers/script';
+import { CLI, cli, folderWith } from './cli';
+import { connected, serve, sessionFor, TOOLS } from './harness';
+
+const SAMPLE = path.join(ROOT, 'test', 'samples', 'recording-v1.jsonl');
+const scratch = () => path.join(folderWith(), 'recording.jsonl');
+const json = async (...args: string[]) => JSON.parse((await cli([...args, '--format', 'json'])).stdout);
+const onlyTools = (script) => (script.capabilities = { tools: { listChanged: true } });
+const never = new AbortController().signal;
+
+test.each([
+  [[60_000, 1_000, HOUR], 20_000],
+  [[0, HOUR, HOUR], 20_000],
+  [[100 * HOUR], 5 * HOUR],
+])('the TypeScript profile sends as many requests as the real SDK, for TTLs %j', async (ttls, meanGapMs) => {
+  const server = await serve(
+    'http',
+    (s) => (s.pages = ttls.map((ttlMs, index) => ({ names: [`t${index}`], ttlMs }))),
+  );
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const client = new Client({ name: 'peer', version: '1' }, { versionNegotiation: { mode: 'auto' } });
+  await client.connect(new StreamableHTTPClientTransport(new URL(server.entry.url)));
+  onTestFinished(() => client.close());
+  let heard: () => void;
+  client.setNotificationHandler(TOOLS_CHANGED, () => heard());
+  await client.listen({ toolsListChanged: true });
+
+  const trace = poissonTrace(
+    { accessesPerMs: 1 / meanGapMs, changesPerMs: 0.05 / meanGapMs, announced: 1 },
+    120,
+    [],
+  );
+  for (const at of [...trace.accesses, ...trace.notifications].sort((a, b) => a - b)) {
+    vi.setSystemTime(at);
+    if (trace.accesses.includes(at)) await client.listTools();
+    else
+      await new Promise<void>((resolve) => ((heard = resolve), server.notify(TOOLS_CHANGED))).then(() =>
+        sleep(1),
+      );
+  }
+  const { requests } = replay(trace, ttls, PROFILES.typescript, true);
+  expect(server.script.take()).toHaveLength(requests);
+  expect(replay(trace, ttls, PROFILES.specification, true).requests).not.toBe(requests);
+});
+
+test('a live run at the advised TTL is as stale as the replay says', { timeout: 60_000 }, async () => {
+  // The server's version follows the clock, so a run can tell exactly which of its answers were stale.
+  const PERIOD = 700;
+  const version = () => `v${Math.floor(Date.now() / PERIOD)}`;
+  let ttlMs = HOUR;
+  const { entry } = await serve('raw http', (s) => {
+    s.capabilities = { tools: {} };
+    s.handlers['tools/list'] = () => ({ tools: [tool(version())], ...PUBLIC, ttlMs });
+  });
+  const file = scratch();
+  await cli(['watch', '--url', entry.url, '--for', '10s', '--every', '100ms', '--out', file]);
+  const advice = (await json('advise', file, '--max-stale', '5%')).advice.find(
+    ({ method }) => method === 'tools/list',
+  );
+  expect(advice.changesSeen).toBeOneOf([13, 14, 15]);
+  ttlMs = advice.recommendedTtlMs;
+
+  const { session, names } = sessionFor(entry);
+  await session.connect();
+  const [accesses, start] = [[], Date.now()];
+  let stale = 0;
+  while (Date.now() < start + 20_000) {
+    const before = version();
+    accesses.push(Date.now());
+    if ((await names()) < before) stale += 1;
+    await sleep(2);
+  }
+  const changes = Array.from({ length: 30 }, (_, index) => (Math.ceil(start / PERIOD) + index) * PERIOD).map(
+    (at) => ({ from: at, to: at }),
+  );
+  const [replayed] = replay(
+    { accesses, changes, notifications: [], pageBytes: [] },
+    [ttlMs],
+    PROFILES.specification,
+    false,
+  ).stale;
+  expect(Math.abs(stale / accesses.length - replayed)).toBeLessThan(0.02);
+  expect(stale / accesses.length).toSatisfy((share) => share > 0.02 && share < 0.07);
+});
+
+test('a watch keeps to its budget, backs off on errors, and leaves the cache as it was', async () => {
+  const { session, script, rows } = await connected('http');
+  const history = () => rows().map((row) => row.history);
+  const before = history();
+  const plan = { identity: 'default', subjects: [TOOLS], forMs: 2_000, everyMs: 100 };
+  const { requests, budget } = await watch(session, plan, never, () => undefined);
+  expect([budget, script.take().length, history()]).toEqual([60, requests, before]);
+  expect(requests).toSatisfy((sent) => sent > 20 && sent <= 60);
+  script.pages = [];
+  expect(await watch(session, plan, never, () => undefined)).toMatchObject({
+    requests: 4,
+    error: expect.stringContaining('Invalid cursor'),
+  });
+});
+
+test('the timeline marks when the cache said fresh after the server had changed', async () => {
+  const server = await serve('http');
+  const { session, pass, access } = sessionFor(server.entry);
+  const timeline = new Timeline(session.journal, (body) => session.client.bodies.peekItems(body));
+  await session.connect();
+  const start = session.journal.now();
+  const probeAfter = (ms: number) => (
+    pass(ms),
+    watch(session, { identity: 'default', subjects: [TOOLS], forMs: 10, everyMs: 10 }, never, () => undefined)
+  );
+  await probeAfter(100_000);
+  server.script.pages[1].names = ['changed'];
+  await probeAfter(100_000);
+  await access();
+  pass(300_000);
+  await session.refetch({ ...TOOLS, identity: 'default' });
+  pass(600_000);
+  const [first, second] = [1, 2].map((page) => slotId({ subject: TOOLS, owner: undefined, page }));
+  const { lanes } = timelineView(
+    timeline,
+    [first, second],
+    { from: start, to: start + 1_000_000 },
+    session.journal.now(),
+  );
+  const about = (value: number) => expect.closeTo(value, -1);
+  expect(lanes[second].bars).toMatchObject({
+    maybeWrong: [[about(100), about(200)]],
+    wrong: [[about(200), about(500)]],
+    fresh: [[0, 1_000]],
+  });
+  expect(lanes[second].marks).toMatchObject({ hits: [about(200)], changes: [about(200)] });
+  expect(lanes[first].bars.wrong).toEqual([]);
+});
+
+test.each([false, true])(
+  'a recording holds no credential, and no body unless asked (%s)',
+  async (includeBodies) => {
+    const { entry } = await serve('raw http', (s) => {
+      s.handlers['tools/list'] = ({ cursor }, user) => ({
+        tools: [tool(`private-tool ${user} ${cursor ? 2 : 1}`)],
+        nextCursor: cursor ? undefined : 'private-cursor',
+        ...PUBLIC,
+      });
+      s.handlers['prompts/list'] = (_params, user) => Promise.reject(new Error(`private-error ${user}`));
+      s.handlers['resources/read'] = ({ uri }, user) => ({
+        contents: [{ uri: uri.split('?')[0], text: 'private-text', [user]: 1 }],
+        ...PUBLIC,
+        requestState: 'private-state',
+      });
+    });
+    const file = scratch();
+    const target = [
+      '--url',
+      `${entry.url}?tenant=private-query`,
+      '--header',
+      'Authorization: Bearer planted-token',
+      '--read',
+      'test://a?b=private-query',
+    ];
+    await cli([
+      'watch',
+      ...target,
+      '--for',
+      '100ms',
+      '--every',
+      '50ms',
+      '--out',
+      file,
+      ...(includeBodies ? ['--include-bodies'] : []),
+    ]);
+    const found = new Set(readFileSync(file, 'utf8').match(/private-\w+|planted/g));
+    expect([...found].sort()).toEqual(includeBodies ? ['private-text', 'private-tool'] : []);
+    expect((await json('audit', '--recording', file)).entries).toContainEqual({
+      method: 'tools/list',
+      page: 2,
+      itemCount: 1,
+      sent: PUBLIC,
+    });
+  },
+);
+
+test('a watch that is killed leaves a recording, in which an audit finds a silent change', async () => {
+  const { entry, script } = await serve('http', onlyTools);
+  const file = scratch();
+  const child = spawn(process.execPath, [
+    CLI,
+    'watch',
+    '--url',
+    entry.url,
+    '--for',
+    '1m',
+    '--every',
+    '100ms',
+    '--out',
+    file,
+  ]);
+  for await (const line of createInterface({ input: child.stderr })) if (line.startsWith('Watching')) break;
+  script.pages[0].names.push('new');
+  await sleep(2_700);
+  child.kill('SIGKILL');
+  await once(child, 'exit');
+  expect((await json('audit', '--recording', file)).findings).toMatchObject([
+    { rule: 'silent-change', method: 'tools/list' },
+  ]);
+});
+
+test('never overwrites a file that is not a recording, and sets an earlier recording aside', async () => {
+  const { entry } = await serve('http', onlyTools);
+  const file = scratch();
+  const record = () => cli(['watch', '--url', entry.url, '--for', '20ms', '--every', '20ms', '--out', file]);
+  writeFileSync(file, 'my notes');
+  expect(await record()).toMatchObject({ status: 2, stderr: expect.stringContaining('is not a recording') });
+  writeFileSync(file, readFileSync(SAMPLE));
+  expect([(await record()).status, readFileSync(`${file}.1`, 'utf8')]).toEqual([
+    0,
+    readFileSync(SAMPLE, 'utf8'),
+  ]);
+});
+
+/** Version 1 is released: this file and these values never change. */
+const SAMPLE_ADVICE = {
+  advice: expect.arrayContaining([
+    expect.objectContaining({ uri: 'demo://forecast', currentTtlMs: 30_000, changesSeen: 2 }),
+  ]),
+};
+
+test('the version 1 sample opens', async () => {
+  expect(await json('advise', SAMPLE)).toEqual(SAMPLE_ADVICE);
+  const { findings, entries, protocolVersion } = await json('audit', '--recording', SAMPLE);
+  expect([findings.map(({ rule }) => rule), entries.length, protocolVersion]).toEqual([
+    ['page-ttl-shorter'],
+    8,
+    '2026-07-28',
+  ]);
+});
+
+test.each([
+  ['a byte-order mark and CRLF', (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`, ''],
+  ['a line cut short', (text) => `${text}{"type":"pro`, 'is damaged'],
+  [
+    'damaged lines',
+    (text) => text.replace('\n', '\nnonsense\n{"type":"request"}\n'),
+    'Lines 2, 3 are damaged',
+  ],
+  ['a newer version', (text) => text.replace('"version":1', '"version":2'), 'has version 2'],
+])('opens a recording with %s', async (_name, alter, message) => {
+  const file = scratch();
+  writeFileSync(file, alter(readFileSync(SAMPLE, 'utf8')));
+  const { stdout, stderr } = await cli(['advise', file, '--format', 'json']);
+  expect(JSON.parse(stdout)).toEqual(SAMPLE_ADVICE);
+  expect(stderr).toEqual(message ? expect.stringContaining(message) : '');
+});
+
+test.each([
+  ['package.json', 'is not a recording'],
+  ['absent.jsonl', 'ENOENT'],
+])('refuses %s', async (file, message) => {
+  expect(await cli(['advise', file])).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+});
