@@ -31,6 +31,7 @@ export const hasIdentities = computed(() => server.value?.hasIdentities === true
 
 const byId = new Map<string, Row>();
 let clockOffset = 0;
+let isOutdated = false;
 
 function apply(update: Update): void {
   clockOffset = update.now - performance.now();
@@ -46,7 +47,9 @@ function apply(update: Update): void {
     serverNames.value = update.serverNames;
     server.value = update.server;
     serverName.value = update.server?.name ?? null;
-    if (update.isSnapshot || update.rows.length + update.removedIds.length > 0) rows.value = { byId };
+    isOutdated ||= update.rows.length + update.removedIds.length > 0;
+    // Regrouping costs in proportion to all rows, so it waits for the last slice of a large update.
+    if (update.isSnapshot || (isOutdated && !update.hasMore)) [rows.value, isOutdated] = [{ byId }, false];
     if (update.reveal?.id !== undefined) reveal(update.reveal.id);
     view.value = update.reveal?.view ?? view.value;
   });

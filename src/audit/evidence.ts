@@ -1,7 +1,7 @@
 import type { BodyId, Entry, Millis } from '../cache/entry';
 import type { CacheEvent, ConnectionEvent } from '../cache/events';
 import { type Subject, subjectId } from '../cache/keys';
-import { isList, type Method, NOTIFICATIONS } from '../cache/methods';
+import { isList, type Method, METHOD_NAMES, NOTIFICATIONS } from '../cache/methods';
 import { type Snapshot, snapshotOf } from '../cache/snapshot';
 import type { CacheState, Effect } from '../cache/state';
 import { ensure } from '../cache/store';
@@ -22,10 +22,12 @@ export interface SubjectEvidence {
   readonly subject: Subject;
   /** The latest response for each identity and page. */
   readonly latest: Map<string, Entry>;
-  /** The latest few of each identity, oldest first. */
+  /** Those of each identity, oldest first. */
   readonly snapshots: Map<string, Snapshot[]>;
   /** The latest real notifications that covered it. */
   readonly notifications: { readonly identity: string; readonly at: Millis }[];
+  /** The time of the latest notification that was dropped for its age. */
+  forgottenUntil?: Millis;
   readonly comparisons: Comparison[];
   /** An answer that was no usable result. */
   unusable?: string;
@@ -33,7 +35,6 @@ export interface SubjectEvidence {
   acceptsMadeUpCursor?: boolean;
 }
 
-const KEPT_SNAPSHOTS = 12;
 const KEPT_NOTIFICATIONS = 2_000;
 
 /** What a server did, gathered from events. Simulated ones never count against it. */
@@ -42,6 +43,10 @@ export class Evidence {
   readonly coverage = new Coverage();
   readonly host = new HostConduct();
   readonly listenViolations = new Set<string>();
+  /** The identity that was answered first. */
+  firstAnswered: string | undefined;
+  /** Which kinds of comparison an audit has made. */
+  readonly compared = new Set<'identity' | 'connection'>();
   connection: ConnectionEvent | undefined;
   /** Some connection carried a credential. */
   isAuthenticated = false;
@@ -58,9 +63,8 @@ export class Evidence {
     }));
   }
 
-  /** The identity that was answered first. */
-  get firstIdentity(): string {
-    return [...this.subjects.values()].flatMap(({ latest }) => [...latest.values()])[0]?.fetchedBy ?? '';
+  get lists(): SubjectEvidence[] {
+    return METHOD_NAMES.filter(isList).flatMap((method) => this.find(method) ?? []);
   }
 
   find(method: Method): SubjectEvidence | undefined {
@@ -89,19 +93,17 @@ export class Evidence {
       const isKnown = (subject: Subject): boolean =>
         subject.uri === undefined || this.subjects.has(subjectId(subject));
       const covered = [...new Set(subjects.filter(isKnown).map((subject) => this.of(subject)))];
-      for (const { notifications } of covered)
-        keep(notifications, { identity: event.identity, at: event.at }, KEPT_NOTIFICATIONS);
+      for (const about of covered) {
+        if (about.notifications.push({ identity: event.identity, at: event.at }) > KEPT_NOTIFICATIONS)
+          thinOut(about);
+      }
       return covered;
     }
     if (event.type === 'checkpoint') return event.pages.map((page) => this.notePage(page));
     const snapshot = snapshotOf(event, cache);
     if (snapshot !== undefined) {
       const evidence = this.of(snapshot.subject);
-      keep(
-        ensure(evidence.snapshots, snapshot.identity, (): Snapshot[] => []),
-        snapshot,
-        KEPT_SNAPSHOTS,
-      );
+      ensure(evidence.snapshots, snapshot.identity, (): Snapshot[] => []).push(snapshot);
       return [evidence];
     }
     return this.noteAnswer(event, effect);
@@ -109,6 +111,7 @@ export class Evidence {
 
   private notePage(page: Entry): SubjectEvidence {
     const evidence = this.of(page.subject);
+    this.firstAnswered ??= page.fetchedBy;
     evidence.latest.set(`${page.page} ${page.fetchedBy}`, page);
     return evidence;
   }
@@ -129,6 +132,13 @@ export class Evidence {
   }
 }
 
-function keep<T>(list: T[], item: T, most: number): void {
-  if (list.push(item) > most) list.splice(0, Math.ceil(most / 12));
+/** Thins a storm before it drops the oldest, so that no recent stretch of time comes to look silent. */
+function thinOut(about: SubjectEvidence): void {
+  const { notifications } = about;
+  const isCrowded = (index: number): boolean =>
+    (notifications[index + 1]?.at ?? Infinity) - (notifications[index - 1]?.at ?? -Infinity) < 100;
+  const kept = notifications.filter((_each, index) => index % 2 === 0 || !isCrowded(index));
+  about.forgottenUntil =
+    kept.splice(0, kept.length - KEPT_NOTIFICATIONS * 0.75).at(-1)?.at ?? about.forgottenUntil;
+  notifications.splice(0, Infinity, ...kept);
 }

@@ -86,7 +86,10 @@ export class Probes {
         stop?.kind === 'denied' ? 'not authorised' : stop?.kind === 'rpc' ? `error ${stop.code}` : undefined;
       if (stop && (refusal === undefined || other === SECOND_CONNECTION))
         this.skipped.set(`${subjectId(subject)} as ${other}`, stop.message);
-      else about.comparisons.push({ ...comparison, refusal });
+      else {
+        about.comparisons.push({ ...comparison, refusal });
+        this.auditor.evidence.compared.add(other === SECOND_CONNECTION ? 'connection' : 'identity');
+      }
       this.auditor.reconsider(about);
     });
   }

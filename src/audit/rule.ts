@@ -27,6 +27,8 @@ export interface Rule {
   readonly fix: string;
   /** Hints that put it right, for a snippet. */
   readonly hints?: { readonly ttlMs: number; readonly cacheScope: 'public' | 'private' };
+  /** Later evidence can take the finding back. */
+  readonly isProvisional?: boolean;
   /** Why the evidence cannot settle this rule, if it cannot. */
   readonly unchecked?: (evidence: Evidence) => string | undefined;
   readonly checkSubject?: (about: SubjectEvidence, evidence: Evidence, now: Millis) => Hit[];
@@ -49,10 +51,10 @@ export function needsListening({ coverage }: Evidence): string | undefined {
   return coverage.hasListened ? undefined : 'No stream of notifications was open.';
 }
 
-export function needsPages({ subjects }: Evidence): string | undefined {
+export function needsPages(evidence: Evidence): string | undefined {
   const isPaged = ({ latest }: SubjectEvidence): boolean =>
     [...latest.values()].some(({ nextCursor }) => nextCursor !== undefined);
-  return [...subjects.values()].some(isPaged) ? undefined : 'No list has a second page.';
+  return evidence.lists.some(isPaged) ? undefined : 'No list has a second page.';
 }
 
 /** A check of each response by itself. `flaw` completes a sentence that begins with the page's name. */

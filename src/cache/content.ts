@@ -33,7 +33,8 @@ export function compareItems(
   before: readonly unknown[],
   after: readonly unknown[],
 ): ContentChange {
-  if (JSON.stringify(before) === JSON.stringify(after)) {
+  const isIdentical = before.length === after.length && before.every((item, index) => item === after[index]);
+  if (isIdentical || JSON.stringify(before) === JSON.stringify(after)) {
     return { kind: 'same', added: [], removed: [], modified: [] };
   }
   const old = textById(method, before);

@@ -15,7 +15,7 @@ type Pages = Map<number, Entry>;
 /** Holds entries by subject, partition and page, and knows who may see which. */
 export class EntryStore {
   private readonly subjects = new Map<string, Map<Owner, Pages>>();
-  /** For each URI, the reads whose `contents` have held it. */
+  /** For each URI, the reads of other URIs whose `contents` have held it. */
   private readonly holders = new Map<string, Set<string>>();
 
   at({ subject, owner, page }: Slot): Entry | undefined {
@@ -46,11 +46,13 @@ export class EntryStore {
 
   /** The pages of one subject, in every partition. */
   of(subject: Subject): Entry[] {
-    return flatten(this.subjects.get(subjectId(subject)));
+    return collect(this.subjects.get(subjectId(subject)), []);
   }
 
   all(): Entry[] {
-    return [...this.subjects.values()].flatMap(flatten);
+    const entries: Entry[] = [];
+    for (const partitions of this.subjects.values()) collect(partitions, entries);
+    return entries;
   }
 
   select(selector: Selector): Entry[] {
@@ -75,7 +77,9 @@ export class EntryStore {
     ensure(partitions, entry.owner, (): Pages => new Map()).set(entry.page, entry);
     const readUri = entry.subject.uri;
     if (readUri === undefined) return;
-    for (const uri of entry.heldUris ?? []) ensure(this.holders, uri, () => new Set<string>()).add(readUri);
+    for (const uri of entry.heldUris ?? []) {
+      if (uri !== readUri) ensure(this.holders, uri, () => new Set<string>()).add(readUri);
+    }
   }
 
   update(before: Entry, patch: Partial<Entry>, reason: Reason): Change {
@@ -104,6 +108,7 @@ export function ensure<K, V>(map: Map<K, V>, key: K, create: () => V): V {
   return value;
 }
 
-function flatten(partitions: Map<Owner, Pages> | undefined): Entry[] {
-  return [...(partitions?.values() ?? [])].flatMap((pages) => [...pages.values()]);
+function collect(partitions: Map<Owner, Pages> | undefined, into: Entry[]): Entry[] {
+  for (const pages of partitions?.values() ?? []) for (const entry of pages.values()) into.push(entry);
+  return into;
 }

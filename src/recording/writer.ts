@@ -27,7 +27,8 @@ export interface WriterOptions {
   readonly onError: (message: string) => void;
 }
 
-const REMEMBERED_BODIES = 20_000;
+const REMEMBERED_BODIES = 5_000;
+const SLICE_MS = 10;
 
 /** Writes a journal's past and then its events as they happen, each with one write of its own. */
 export class RecordingWriter {
@@ -37,6 +38,7 @@ export class RecordingWriter {
   /** The latest connection of each identity, which a new file must begin with too. */
   private readonly connections = new Map<string, CacheEvent>();
   private readonly unsubscribe: () => void;
+  private backlog: [CacheEvent, Effect?][] = [];
   private descriptor: number | undefined;
   private bytes = 0;
   private lastBodyId = 0;
@@ -46,27 +48,43 @@ export class RecordingWriter {
     const { journal } = options;
     try {
       this.begin(journal.checkpoint, journal.tail[0]?.at ?? journal.now());
-      for (const event of journal.tail) this.writeEvent(event);
     } catch (error) {
       this.closeFile();
       throw new Error(this.describe(error), { cause: error });
     }
+    this.backlog = journal.tail.map((event) => [event]);
     this.unsubscribe = journal.subscribe((event, effect) => {
-      try {
-        this.writeEvent(event, effect);
-        const isFull =
-          this.bytes > (options.maxBytes ?? LIMITS.recordingBytes / 2) && event.type !== 'request';
-        if (isFull) this.begin(journal.cache, event.at);
-      } catch (error) {
-        this.close();
-        options.onError(this.describe(error));
-      }
+      if (this.backlog.push([event, effect]) === 1) this.drain(SLICE_MS);
     });
+    this.drain(SLICE_MS);
   }
 
   close(): void {
+    this.drain(Infinity);
     this.unsubscribe();
     this.closeFile();
+  }
+
+  /** A long past is written in slices, and new events wait behind it. */
+  private drain(budgetMs: number): void {
+    const { journal, maxBytes = LIMITS.recordingBytes / 2, onError } = this.options;
+    const deadline = performance.now() + budgetMs;
+    let written = 0;
+    try {
+      for (const [event, effect] of this.backlog) {
+        if (performance.now() > deadline) break;
+        this.writeEvent(event, effect);
+        written += 1;
+      }
+      this.backlog.splice(0, written);
+      if (this.backlog.length > 0) setImmediate(() => this.drain(SLICE_MS));
+      else if (written > 0 && this.bytes > maxBytes && journal.tail.at(-1)?.type !== 'request')
+        this.begin(journal.cache, journal.now());
+    } catch (error) {
+      this.backlog = [];
+      this.close();
+      onError(this.describe(error));
+    }
   }
 
   private begin(state: CacheState, at: number): void {

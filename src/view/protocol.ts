@@ -94,6 +94,8 @@ export interface Update {
   readonly serverNames: readonly string[];
   readonly server?: ServerView;
   readonly isSnapshot: boolean;
+  /** More rows follow at once. */
+  readonly hasMore: boolean;
   readonly rows: readonly Row[];
   readonly removedIds: readonly string[];
   readonly reveal?: Reveal;

@@ -34,15 +34,22 @@ export interface EntryRow {
   readonly history: readonly (Reason & { readonly ttlLeftMs: number })[];
 }
 
-/** The rows with these ids, or all rows. An id with nothing to show is left out. */
-export function rowsOf({ cache, history }: Journal, ids?: Iterable<string>): Row[] {
+export function* rowIds({ cache, history }: Journal): Generator<string> {
+  yield* history.slots.keys();
+  const inFlight = [...cache.flights.values()].map(({ request }) => slotId(cache.slotFor(request)));
+  yield* new Set(inFlight.filter((id) => !history.slots.has(id)));
+}
+
+/** An id with nothing to show is left out. */
+export function rowsOf(journal: Journal, ids: Iterable<string> = rowIds(journal)): Row[] {
+  const { cache, history } = journal;
   const inFlight = new Map<string, Slot>();
   for (const { request } of cache.flights.values()) {
     const slot = cache.slotFor(request);
     inFlight.set(slotId(slot), slot);
   }
   const rows: Row[] = [];
-  for (const id of ids ?? new Set([...history.slots.keys(), ...inFlight.keys()])) {
+  for (const id of ids) {
     const past = history.slots.get(id);
     const slot = past?.slot ?? inFlight.get(id);
     if (slot === undefined) continue;

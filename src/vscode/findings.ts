@@ -4,6 +4,7 @@ import type { Session } from '../client/session';
 import { disabledRules } from './settings';
 
 const JUDGE_EVERY_MS = 500;
+const SLICE_MS = 10;
 
 /** What is wrong with one server: what the rules say of its traffic so far, with what its last audit added. */
 export class Findings {
@@ -44,17 +45,29 @@ export class Findings {
     this.judge(true);
   }
 
+  /** The report without its table of entries, which can be long. */
+  checks(): Pick<Report, 'passed' | 'notChecked' | 'notes'> {
+    const { passed, notChecked, notes } = this.combine({
+      ...this.auditor.verdicts(),
+      server: this.name,
+      protocolVersion: '',
+      entries: [],
+    });
+    return { passed, notChecked, notes };
+  }
+
   report(): Report {
-    const live = redacted(this.auditor.report(this.name), this.session.redact);
-    const base = this.audited ?? live;
-    const findings = this.merge(live.findings);
-    const passed = base.passed.filter((id) => findings.every(({ rule }) => rule !== id));
-    return withoutRules({ ...base, findings, passed }, disabledRules(this.name));
+    return this.combine(this.auditor.report(this.name));
   }
 
   judge(hasChanged = false): void {
     clearTimeout(this.timer);
     this.timer = undefined;
+    this.auditor.catchUp(SLICE_MS);
+    if (this.auditor.isBehind) {
+      this.timer = setTimeout(() => this.judge(hasChanged));
+      return;
+    }
     const disabled = disabledRules(this.name);
     const findings = this.merge(redacted(this.auditor.findings(), this.session.redact)).filter(
       ({ rule }) => !disabled.includes(rule),
@@ -71,6 +84,14 @@ export class Findings {
 
   dispose(): void {
     clearTimeout(this.timer);
+  }
+
+  private combine(unredacted: Report): Report {
+    const live = redacted(unredacted, this.session.redact);
+    const base = this.audited ?? live;
+    const findings = this.merge(live.findings);
+    const passed = base.passed.filter((id) => findings.every(({ rule }) => rule !== id));
+    return withoutRules({ ...base, findings, passed }, disabledRules(this.name));
   }
 
   private schedule(): void {

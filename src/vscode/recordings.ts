@@ -1,16 +1,25 @@
+import { type FSWatcher, watch } from 'node:fs';
 import path from 'node:path';
-import * as vscode from 'vscode';
+import type * as vscode from 'vscode';
 import type { ConfigContents, ServerDefinition } from '../config/definition';
-import { runningTaps, TAP_FOLDER } from '../tap/announcements';
-import { watchPattern } from './discovery';
+import { createTapFolder, runningTaps, TAP_FOLDER } from '../tap/announcements';
 
 /** The recordings that are open and the taps that run, each listed like a server. */
 export class Recordings implements vscode.Disposable {
   private readonly byFile = new Map<string, ServerDefinition>();
-  private readonly watcher: vscode.Disposable;
+  private readonly watcher: FSWatcher | undefined;
 
   constructor(onChange: () => void) {
-    this.watcher = watchPattern(new vscode.RelativePattern(vscode.Uri.file(TAP_FOLDER), '*.json'), onChange);
+    try {
+      // A folder that does not exist yet cannot be watched, and the first tap would go unseen.
+      createTapFolder();
+      this.watcher = watch(TAP_FOLDER, (_event, name) => name?.endsWith('.json') && onChange()).on(
+        'error',
+        () => undefined,
+      );
+    } catch {
+      // Where the home folder cannot be written, no tap can announce itself either.
+    }
   }
 
   /** A tap that has ended stays, as a recording, until another takes its name or the user closes it. */
@@ -39,7 +48,7 @@ export class Recordings implements vscode.Disposable {
   }
 
   dispose(): void {
-    this.watcher.dispose();
+    this.watcher?.close();
   }
 }
 

@@ -64,6 +64,12 @@ const server = createServer(async (request, response) => {
     };
     return reply(`"result":${JSON.stringify(result)}`);
   }
+  if (method === 'resources/read') {
+    const [, bytes = 40] = params.uri.split('size=');
+    return reply(
+      `"result":${JSON.stringify({ ...HINTS, contents: [{ uri: params.uri, text: 'x'.repeat(Number(bytes)) }] })}`,
+    );
+  }
   if (method !== 'tools/list') return reply('"error":{"code":-32601,"message":"Method not found"}');
   listRequests += 1;
   const start = Number(params?.cursor ?? 0);

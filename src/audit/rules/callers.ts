@@ -9,10 +9,6 @@ const SECURITY = 'server/utilities/caching#security-considerations';
 
 const isPublic = ({ scope }: Entry): boolean => scope === 'public';
 
-function hasCompared({ subjects }: Evidence, wanted: (comparison: Comparison) => boolean): boolean {
-  return [...subjects.values()].some(({ comparisons }) => comparisons.some(wanted));
-}
-
 /** What tells the sides of a comparison apart, among the items that matter to its rule. */
 export function separatorsOf({ identity, ours, theirs }: Comparison, evidence: Evidence): Separator[] {
   const [first] = ours;
@@ -71,9 +67,7 @@ export const CALLER_RULES: readonly Rule[] = [
     fix: 'Send cacheScope private for whatever depends on the caller. Some SDKs default to public.',
     hints: SAFE_HINTS,
     unchecked: (evidence) =>
-      hasCompared(evidence, ({ identity }) => identity !== undefined)
-        ? undefined
-        : 'No second identity was compared.',
+      evidence.compared.has('identity') ? undefined : 'No second identity was compared.',
     checkSubject: (about, evidence) =>
       softenedOnStdio(
         about.comparisons.flatMap((comparison) => publicVaries(about, comparison, evidence)),
@@ -89,9 +83,7 @@ export const CALLER_RULES: readonly Rule[] = [
     fix: "Derive the list from the request's authorization alone, and keep no state for a connection.",
     unchecked: (evidence) =>
       needsHints(evidence) ??
-      (hasCompared(evidence, ({ identity }) => identity === undefined)
-        ? undefined
-        : 'No second connection was compared.'),
+      (evidence.compared.has('connection') ? undefined : 'No second connection was compared.'),
     checkSubject: ({ subject, comparisons }, evidence) => {
       const found = comparisons.flatMap((comparison) =>
         comparison.identity === undefined ? separatorsOf(comparison, evidence) : [],
@@ -102,6 +94,7 @@ export const CALLER_RULES: readonly Rule[] = [
   },
   {
     id: 'public-unverified',
+    isProvisional: true,
     severity: 'info',
     when: 'A result is public on an authenticated request, and no second identity was compared.',
     spec: SECURITY,

@@ -24,8 +24,13 @@ function allSteps({ snapshots }: SubjectEvidence, evidence: Evidence): Step[] {
   return [...snapshots.values()].flatMap((series) => stepsOf(series, evidence));
 }
 
-function wasNotified({ notifications }: SubjectEvidence, from: Millis, to: Millis): boolean {
-  return notifications.some(({ at }) => at >= from && at <= to);
+/** Before the oldest notification that is kept, it cannot be ruled out. */
+function wasNotified(
+  { notifications, forgottenUntil = -Infinity }: SubjectEvidence,
+  from: Millis,
+  to: Millis,
+): boolean {
+  return from <= forgottenUntil || notifications.some(({ at }) => at >= from && at <= to);
 }
 
 function isWithinTtl({ before, after }: Step): boolean {
@@ -135,6 +140,7 @@ export const CHANGE_RULES: readonly Rule[] = [
   },
   {
     id: 'content-volatile',
+    isProvisional: true,
     severity: 'warning',
     when: 'A result with a positive TTL differs on every fetch.',
     spec: 'server/utilities/caching#time-to-live-ttl-field',
@@ -169,6 +175,7 @@ export const CHANGE_RULES: readonly Rule[] = [
   },
   {
     id: 'notification-noop',
+    isProvisional: true,
     severity: 'warning',
     when: 'Three notifications in a row came with nothing changed. Resources and templates count together.',
     spec: NOTIFYING,
@@ -201,6 +208,7 @@ export const CHANGE_RULES: readonly Rule[] = [
   },
   {
     id: 'notification-loop',
+    isProvisional: true,
     severity: 'warning',
     when: 'Listing itself provokes a notification.',
     spec: NOTIFYING,

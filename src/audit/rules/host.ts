@@ -33,6 +33,7 @@ export const HOST_RULES: readonly Rule[] = [
   },
   {
     id: 'host-refetches-fresh',
+    isProvisional: true,
     severity: 'info',
     when: 'A host asks again for a result that is still fresh.',
     spec: FRESHNESS,
@@ -53,6 +54,7 @@ export const HOST_RULES: readonly Rule[] = [
   },
   {
     id: 'host-first-page-only',
+    isProvisional: true,
     severity: 'info',
     when: 'A host never follows the cursor of a first page.',
     spec: 'server/utilities/pagination#pagination-flow',
@@ -86,11 +88,9 @@ export const HOST_RULES: readonly Rule[] = [
     clients: 'It is legal, but the host learns of a change only when a TTL runs out.',
     fix: 'In the host, open subscriptions/listen for what the server advertises. In the server, choose TTLs for clients that do not.',
     unchecked: needsTap,
-    checkServer: ({ host, connection, subjects }, now) => {
-      const hasFetched = [...subjects.values()].some(
-        ({ subject, latest }) =>
-          subject.method !== 'server/discover' &&
-          [...latest.values()].some(({ receivedAt }) => receivedAt + NOTIFICATION_GRACE_MS <= now),
+    checkServer: ({ host, connection, lists }, now) => {
+      const hasFetched = lists.some(({ latest }) =>
+        [...latest.values()].some(({ receivedAt }) => receivedAt + NOTIFICATION_GRACE_MS <= now),
       );
       const offers = connection?.offersNotifications;
       const offer = offers

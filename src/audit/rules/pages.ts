@@ -71,6 +71,7 @@ export const PAGE_RULES: readonly Rule[] = [
   },
   {
     id: 'cursor-rejected',
+    isProvisional: true,
     severity: 'error',
     when: 'The server refuses a cursor that it has just issued, and does so again after a restart of the walk.',
     spec: PAGINATION,
@@ -174,7 +175,7 @@ export const PAGE_RULES: readonly Rule[] = [
     fix: 'Answer an unknown cursor with error -32602.',
     unchecked: (evidence) =>
       needsPages(evidence) ??
-      ([...evidence.subjects.values()].some((about) => about.acceptsMadeUpCursor !== undefined)
+      (evidence.lists.some((about) => about.acceptsMadeUpCursor !== undefined)
         ? undefined
         : 'Only an audit sends a made-up cursor.'),
     checkSubject: ({ subject, acceptsMadeUpCursor }) =>

@@ -38,10 +38,7 @@ export function createHostApi(host: PanelHost): HostApi {
       withRow(rowId, ({ name, session }, row) => detailOf(name, session, row, positive.parse(lines))),
     items: (rowId) => withRow(rowId, ({ session }, { entry }) => entry && itemLines(session, entry)) ?? [],
     findings: () => host.server()?.findingsIfStarted?.current ?? [],
-    checks: () => {
-      const report = host.server()?.findingsIfStarted?.report();
-      return report && { passed: report.passed, notChecked: report.notChecked, notes: report.notes };
-    },
+    checks: () => host.server()?.findingsIfStarted?.checks(),
     timeline: (ids, from, to) => {
       const { timeline, session } = host.server()?.inspectionIfStarted ?? {};
       const window = { from: z.number().parse(from), to: z.number().parse(to) };

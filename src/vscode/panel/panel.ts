@@ -1,7 +1,7 @@
 import { type BirpcReturn, createBirpc } from 'birpc';
 import * as vscode from 'vscode';
-import type { HostApi, Reveal, Update, WebviewApi } from '../../view/protocol';
-import { rowsOf } from '../../view/rows';
+import type { HostApi, Reveal, WebviewApi } from '../../view/protocol';
+import { rowIds, rowsOf } from '../../view/rows';
 import { RPC_ERRORS } from '../../view/rpc';
 import { Batcher } from '../batcher';
 import type { Documents } from '../documents';
@@ -13,6 +13,7 @@ import { panelHtml } from './html';
 const VIEW_TYPE = 'mcpCache.inspector';
 const TITLE = 'MCP Cache Inspector';
 const UPDATE_MS = 30;
+const ROWS_PER_UPDATE = 1_000;
 
 /** The one inspector panel. While it is hidden it gets nothing, and it asks for a snapshot when it returns. */
 export class InspectorPanel implements vscode.Disposable {
@@ -24,10 +25,12 @@ export class InspectorPanel implements vscode.Disposable {
   private rpc: BirpcReturn<WebviewApi, HostApi> | undefined;
   private server: Server | undefined;
   private isWatching = false;
+  private readonly unsent = new Set<string>();
+  private nextSlice: NodeJS.Immediate | undefined;
   /** What to show once the webview has loaded. It overrules what the webview remembers. */
   private wanted: { server: Server; reveal?: Reveal } | undefined;
   private readonly batcher = new Batcher(UPDATE_MS, (changes) =>
-    this.send(this.server && changes.get(this.server)),
+    this.send(false, this.server && changes.get(this.server)),
   );
   private readonly subscriptions: vscode.Disposable[];
 
@@ -44,7 +47,12 @@ export class InspectorPanel implements vscode.Disposable {
       registry.onDidChange(({ server, slotIds }) => {
         if (this.isWatching && server === this.server) this.batcher.add(server, slotIds);
       }),
-      registry.onDidReload(() => this.isWatching && this.watch(this.server?.name)),
+      registry.onDidReload(() => {
+        if (!this.isWatching) return;
+        if (this.server !== undefined && registry.servers.includes(this.server))
+          this.batcher.add(this.server);
+        else this.watch(this.server?.name);
+      }),
     ];
   }
 
@@ -121,25 +129,36 @@ export class InspectorPanel implements vscode.Disposable {
     this.server = preferred ?? servers.find((server) => server.sessionIfStarted !== undefined) ?? servers[0];
     this.isWatching = true;
     this.batcher.clear();
-    this.send(undefined);
+    this.send(true);
     this.watched.fire(this.server);
   }
 
-  /** @param changedIds Without them, all rows are sent. */
-  private send(changedIds: ReadonlySet<string> | undefined): void {
+  /** Rows go in slices, so that neither the editor nor the webview stalls on a large cache. */
+  private send(isSnapshot: boolean, changedIds: Iterable<string> = []): void {
     const journal = this.server?.sessionIfStarted?.journal;
-    const rows = journal ? rowsOf(journal, changedIds) : [];
-    const sent = new Set(changedIds && rows.map(({ id }) => id));
-    const update: Update = {
+    clearImmediate(this.nextSlice);
+    if (isSnapshot) this.unsent.clear();
+    for (const id of isSnapshot && journal ? rowIds(journal) : changedIds) this.unsent.add(id);
+    const ids: string[] = [];
+    for (const id of this.unsent) {
+      if (ids.length === ROWS_PER_UPDATE) break;
+      this.unsent.delete(id);
+      ids.push(id);
+    }
+    const rows = journal ? rowsOf(journal, ids) : [];
+    const sent = new Set(rows.map(({ id }) => id));
+    const hasMore = this.unsent.size > 0;
+    void this.rpc?.update({
       now: journal?.now() ?? Date.now(),
       serverNames: this.registry.servers.map(({ name }) => name),
       server: this.server?.view,
-      isSnapshot: changedIds === undefined,
+      isSnapshot,
+      hasMore,
       rows,
-      removedIds: [...(changedIds ?? [])].filter((id) => !sent.has(id)),
+      removedIds: ids.filter((id) => !sent.has(id)),
       reveal: this.wanted?.reveal,
-    };
+    });
     this.wanted = undefined;
-    void this.rpc?.update(update);
+    if (hasMore) this.nextSlice = setImmediate(() => this.isWatching && this.send(false));
   }
 }

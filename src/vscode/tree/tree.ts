@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { groupRows } from '../../view/groups';
-import { rowsOf } from '../../view/rows';
+import { rowIds, rowsOf } from '../../view/rows';
 import { visible } from '../../view/text';
 import { Batcher } from '../batcher';
 import type { Registry } from '../registry';
@@ -131,13 +131,24 @@ export class CacheTree implements vscode.TreeDataProvider<TreeNode>, vscode.Disp
       this.view.message = vscode.workspace.isTrusted || nodes.length === 0 ? undefined : RESTRICTED;
       return readsOtherApps() || nodes.length === 0 ? nodes : [...nodes, otherAppsNode()];
     }
-    if (parent instanceof GroupNode)
-      return capped(parent, parent.group.rows, (row) => new PageNode(parent, row));
+    if (parent instanceof GroupNode) {
+      const { rows } = parent.group;
+      return [
+        ...rows.slice(0, MOST_CHILDREN).map((row) => new PageNode(parent, row)),
+        ...more(parent, rows.length),
+      ];
+    }
     if (!(parent instanceof ServerNode)) return [];
     const { error } = parent.server.view.main;
-    const groups = groupRows(rowsOf(parent.server.session.journal));
+    const { journal } = parent.server.session;
+    // Reads can be countless, so only as many as the tree shows are made into rows.
+    let reads = 0;
+    const ids = [...rowIds(journal)].filter(
+      (id) => journal.history.slots.get(id)?.slot.subject.uri === undefined || ++reads <= MOST_CHILDREN,
+    );
+    const groups = groupRows(rowsOf(journal, ids)).map((group) => new GroupNode(parent, group));
     const errors = error === undefined ? [] : [errorNode(parent, error)];
-    return [...errors, ...capped(parent, groups, (group) => new GroupNode(parent, group))];
+    return [...errors, ...groups, ...more(parent, reads)];
   }
 
   /** While the root is redrawn, VS Code forgets which node a click is on, so a reload that changed nothing skips it. */
@@ -196,7 +207,6 @@ export class CacheTree implements vscode.TreeDataProvider<TreeNode>, vscode.Disp
   }
 }
 
-function capped<T>(parent: TreeNode, items: readonly T[], toNode: (item: T) => TreeNode): TreeNode[] {
-  const nodes = items.slice(0, MOST_CHILDREN).map(toNode);
-  return items.length > MOST_CHILDREN ? [...nodes, moreNode(parent, items.length - MOST_CHILDREN)] : nodes;
+function more(parent: TreeNode, total: number): TreeNode[] {
+  return total > MOST_CHILDREN ? [moreNode(parent, total - MOST_CHILDREN)] : [];
 }

@@ -1,0 +1,188 @@
+import axe from 'axe-core';
+import { mkdirSync, rmSync } from 'node:fs';
+import path from 'node:path';
+import type { Page } from 'playwright-core';
+import { launchBrowser, startCodeServer } from '../launcher/code-server.mjs';
+import { CACHE, VSIX } from '../launcher/paths.mjs';
+import { createProfile, writeFiles } from '../launcher/profile.mjs';
+
+const SCREENSHOTS = path.join(CACHE, 'screenshots');
+
+export interface EditorOptions {
+  files?: Record<string, unknown>;
+  homeFiles?: Record<string, unknown>;
+  settings?: Record<string, unknown>;
+  restricted?: boolean;
+  /** Lets the browser reach the editor's loopback ports, as in any remote window. */
+  proxy?: boolean;
+  env?: Record<string, string>;
+  /** The folder of a second extension to load, in the same extension host. */
+  companion?: string;
+}
+
+/** A real VS Code in a browser, with the .vsix installed in a clean profile. It finds things as a person would. */
+export class Editor {
+  page!: Page;
+  profile!: ReturnType<typeof createProfile>;
+  private server!: Awaited<ReturnType<typeof startCodeServer>>;
+  private browser!: Awaited<ReturnType<typeof launchBrowser>>;
+
+  async start({
+    files = {},
+    homeFiles = {},
+    settings,
+    restricted,
+    proxy,
+    env,
+    companion,
+  }: EditorOptions = {}) {
+    this.profile = createProfile(settings);
+    writeFiles(this.profile.workspace, files);
+    writeFiles(this.profile.home, homeFiles);
+    this.server = await startCodeServer(this.profile, { vsix: VSIX, restricted, proxy, env });
+    this.browser = await launchBrowser();
+    const context = await this.browser.newContext({
+      viewport: { width: 1440, height: 860 },
+      permissions: ['clipboard-read', 'clipboard-write'],
+    });
+    this.page = await context.newPage();
+    this.page.setDefaultTimeout(20_000);
+    const remote = `vscode-remote://${new URL(this.server.origin).host}${companion}`;
+    await this.open({
+      folder: this.profile.workspace,
+      ...(companion && { payload: JSON.stringify([['extensionDevelopmentPath', remote]]) }),
+    });
+    return this;
+  }
+
+  async stop() {
+    await this.browser?.close();
+    await this.server?.stop();
+    rmSync(this.profile.home, { recursive: true, force: true, maxRetries: 10 });
+  }
+
+  async open(query: Record<string, string>) {
+    await this.page.goto(`${this.server.origin}/?${new URLSearchParams(query)}`);
+    await this.ready();
+  }
+
+  async reload() {
+    await Promise.all([
+      this.page.waitForEvent('load'),
+      this.command('Developer: Reload Window').catch(() => undefined),
+    ]);
+    await this.ready();
+  }
+
+  get panel() {
+    return this.page.frameLocator('iframe.webview.ready:visible').frameLocator('iframe#active-frame');
+  }
+
+  get detail() {
+    return this.panel.getByRole('region', { name: 'Selected entry' });
+  }
+
+  get toasts() {
+    return this.page.locator('.notifications-toasts');
+  }
+
+  get sidebar() {
+    return this.page.locator('.part.sidebar');
+  }
+
+  line(text: string | RegExp) {
+    return this.panel.getByRole('row').filter({ hasText: text }).first();
+  }
+
+  treeItem(text: string | RegExp) {
+    return this.sidebar.getByRole('treeitem').filter({ hasText: text }).first();
+  }
+
+  async treeAction(item: string | RegExp, action: string) {
+    await this.treeItem(item).hover();
+    await this.treeItem(item).getByRole('button', { name: action }).click();
+  }
+
+  async menu(button: string | RegExp, item: string | RegExp) {
+    await this.panel.getByRole('button', { name: button, exact: true }).click();
+    await this.panel.getByRole('menu').getByText(item, { exact: true }).click();
+  }
+
+  async openSidebar() {
+    const tab = this.page.locator('.activitybar').getByRole('tab', { name: 'MCP Cache' });
+    if ((await tab.getAttribute('aria-selected')) !== 'true') await tab.click();
+  }
+
+  /** Runs a command from the palette, then answers its quick picks. */
+  async command(title: string, ...picks: string[]) {
+    await this.page.locator('.part.statusbar').click({ position: { x: 600, y: 10 } });
+    await this.page.keyboard.press('F1');
+    const label = title.includes(':') ? title : `MCP Cache: ${title}`;
+    await this.pick(label, `>${label}`);
+    for (const pick of picks) await this.pick(pick);
+  }
+
+  async pick(label: string, typed?: string) {
+    if (typed !== undefined) await this.page.locator('.quick-input-box input').fill(typed);
+    await this.page
+      .locator('.quick-input-list .monaco-list-row')
+      .getByText(label, { exact: true })
+      .first()
+      .click();
+    await this.page.mouse.move(900, 5);
+  }
+
+  async type(prompt: string | RegExp, text?: string) {
+    await this.page.locator('.quick-input-message').filter({ hasText: prompt }).waitFor();
+    if (text !== undefined) await this.page.locator('.quick-input-box input').fill(text);
+    await this.page.keyboard.press('Enter');
+  }
+
+  write(files: Record<string, unknown>) {
+    writeFiles(this.profile.workspace, files);
+  }
+
+  async setTheme(theme: string, bodyClass: string) {
+    await this.command('Preferences: Color Theme');
+    await this.page.getByPlaceholder('Select Color Theme').waitFor();
+    await this.pick(theme, theme);
+    await this.panel.locator(`body.${bodyClass}`).waitFor();
+  }
+
+  async closeEditor() {
+    await this.command('View: Close Editor');
+  }
+
+  kill() {
+    process.kill(-this.server.pid, 'SIGKILL');
+  }
+
+  async accessibilityViolations() {
+    const html = this.panel.locator('html');
+    await (await (await html.elementHandle()).ownerFrame()).evaluate(axe.source);
+    const { violations } = await html.evaluate(() => globalThis.axe.run());
+    return violations.flatMap(({ id, nodes }) =>
+      nodes.map(({ target, any }) => `${id} ${target} ${any[0]?.message ?? ''}`),
+    );
+  }
+
+  async screenshot(name: string) {
+    mkdirSync(SCREENSHOTS, { recursive: true });
+    await this.page.screenshot({ path: path.join(SCREENSHOTS, `${name}.png`) });
+  }
+
+  private ready() {
+    const marks = ['code/didStartWorkbench', 'code/didLoadExtensions'];
+    return this.page.waitForFunction(
+      (names) => names.every((name) => performance.getEntriesByName(name).length > 0),
+      marks,
+      { timeout: 90_000 },
+    );
+  }
+}
+
+export const THEMES = [
+  ['light', 'Light Modern', 'vscode-light'],
+  ['contrast', 'Dark High Contrast', 'vscode-high-contrast'],
+  ['dark', 'Dark Modern', 'vscode-dark'],
+] as const;
