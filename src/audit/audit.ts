@@ -56,8 +56,16 @@ export async function audit(options: AuditOptions): Promise<Report> {
         ? [`The audit waited ${(probes.waitedMs / 1_000).toFixed(1)} s for notifications.`]
         : [];
     const notChecked = [...probes.skipped].map(([what, reason]) => ({ what, reason }));
+    const missing = probes.missing.filter(
+      (what) => !report.findings.some(({ method, severity }) => method === what && severity !== 'info'),
+    );
     return redacted(
-      { ...report, notChecked: [...notChecked, ...report.notChecked], notes: [...report.notes, ...notes] },
+      {
+        ...report,
+        missing,
+        notChecked: [...notChecked, ...report.notChecked],
+        notes: [...report.notes, ...notes],
+      },
       session.redact,
     );
   } catch (error) {

@@ -77,7 +77,7 @@ export class Evidence {
     if (event.type === 'stream') this.coverage.apply(event);
     if (event.origin === 'simulated') return [];
     if (event.type === 'connection') {
-      this.connection = event;
+      if (event.hasHints || !this.connection?.hasHints) this.connection = event;
       this.isAuthenticated ||= event.isAuthenticated;
     }
     if (event.type === 'violation') this.listenViolations.add(event.detail);

@@ -6,7 +6,7 @@ import { type Subject, subjectId } from '../cache/keys';
 import { isList } from '../cache/methods';
 import type { Snapshot } from '../cache/snapshot';
 import { failureOf } from '../client/connection';
-import { advertised, type CallOptions, type Session } from '../client/session';
+import { advertised, type CallOptions, lacksTemplates, type Session } from '../client/session';
 import type { Auditor } from './auditor';
 import type { SubjectEvidence } from './evidence';
 import { allSnapshots, ECHO_MS, NOTIFICATION_GRACE_MS } from './rule';
@@ -25,6 +25,8 @@ const POLL_MS = 50;
 export class Probes {
   /** What could not be probed, with the reason. */
   readonly skipped = new Map<string, string>();
+  /** The advertised lists, and the identities, that could not be had at all. */
+  readonly missing: string[] = [];
   waitedMs = 0;
 
   private subjects: Subject[] = [];
@@ -63,6 +65,7 @@ export class Probes {
     const failure = await this.connectFailures.get(other);
     if (failure !== undefined && (other === SECOND_CONNECTION || failure.kind !== 'denied')) {
       this.skipped.set(other, failure.message);
+      if (other !== SECOND_CONNECTION) this.missing.push(other);
       return this.forEach((subject) => this.fetch(this.identity, subject));
     }
     await this.forEach(async (subject) => {
@@ -149,6 +152,8 @@ export class Probes {
         for (let retry = 0; retry < 3 && 'kind' in answer && hasMoved(); retry += 1)
           answer = await this.fetch(this.identity, subject);
         if ('kind' in answer) this.skipped.set(subjectId(subject), answer.message);
+        if ('kind' in answer && isList(subject.method) && !lacksTemplates(subject, answer))
+          this.missing.push(subject.method);
         return 'kind' in answer ? [] : subject;
       }),
     );

@@ -1,4 +1,5 @@
 import type { SentHints } from '../cache/hints';
+import { redactingFreeText } from '../cache/json';
 import { type Subject, subjectId } from '../cache/keys';
 import type { Method } from '../cache/methods';
 import { ensure } from '../cache/store';
@@ -33,9 +34,14 @@ export interface Report {
   /** A rule, or a list or read, with the reason. */
   readonly notChecked: readonly { readonly what: string; readonly reason: string }[];
   readonly notes: readonly string[];
+  /** The lists and identities that could not be had, where no finding says why. */
+  readonly missing?: readonly string[];
 }
 
 const MOST_PLACES = 200;
+/** The value of a parameter that is named like a credential, and the body of a `data:` URI. */
+const PRIVATE_IN_URI =
+  /([?&][\w.-]*(?:token|secret|sig|key|auth|passw|credential|code)[\w.-]*=(?=[^&#\s"])|\bdata:[^,\s"]*,)(?:(?<=,)[^"]*|[^&#\s"]*)/gi;
 
 /** One finding for each rule and method, however many pages or URIs repeat it. */
 export function toFindings(hits: Iterable<readonly [Rule, Hit]>): Finding[] {
@@ -59,11 +65,10 @@ export function sortFindings(findings: readonly Finding[]): Finding[] {
   return findings.toSorted((a, b) => rank(a) - rank(b) || (a.method ?? '').localeCompare(b.method ?? ''));
 }
 
-/** Applies `redact` to all the text in a report, or in any part of one. */
+/** Takes known credentials out of a report or any part of one, and with them what a URI may hold of its own. */
 export function redacted<T>(value: T, redact: (text: string) => string): T {
-  return JSON.parse(JSON.stringify(value), (_key, member: unknown) =>
-    typeof member === 'string' ? redact(member) : member,
-  ) as T;
+  const mask = (text: string): string => redact(text).replace(PRIVATE_IN_URI, '$1•••');
+  return JSON.parse(JSON.stringify(value, redactingFreeText(mask))) as T;
 }
 
 function toFinding(rule: Rule, hits: readonly Hit[]): Finding {

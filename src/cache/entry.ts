@@ -44,6 +44,8 @@ export interface PageSummary {
   readonly heldUris?: readonly string[];
   /** What is wrong with a result that is still usable. */
   readonly defect?: string;
+  /** It came over a revision from before cache hints. One tap can carry both kinds. */
+  readonly predatesHints?: true;
   /** How the result breaks the protocol's schema, apart from its hints. */
   readonly violation?: string;
 }

@@ -67,6 +67,7 @@ export class History {
   /** Keeps the last line of each slot, which explains its present state. */
   forgetBefore({ seq, at }: Stamp): void {
     for (const history of this.slots.values()) {
+      if (history.records.length < 2 || (history.records[0]?.seq ?? seq) >= seq) continue;
       const last = history.records.at(-1);
       history.records = history.records.filter((record) => record.seq >= seq || record === last);
     }

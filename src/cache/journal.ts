@@ -20,6 +20,7 @@ export class Journal {
   readonly tail: CacheEvent[] = [];
   droppedEvents = 0;
 
+  private readonly dropListeners = [(first: CacheEvent): void => this.history.forgetBefore(first)];
   private lastSeq = 0;
   private readonly listeners = new Set<JournalListener>();
 
@@ -58,11 +59,16 @@ export class Journal {
     return () => this.listeners.delete(listener);
   }
 
+  /** Calls back after the oldest events have gone, with the first that is left. */
+  onDrop(listener: (first: CacheEvent) => void): void {
+    this.dropListeners.push(listener);
+  }
+
   private dropOldest(): void {
     const dropped = this.tail.splice(0, Math.ceil(this.capacity * DROPPED_SHARE));
     for (const event of dropped) this.checkpoint.apply(event);
     this.droppedEvents += dropped.length;
     const [first] = this.tail;
-    if (first !== undefined) this.history.forgetBefore(first);
+    if (first !== undefined) for (const listener of this.dropListeners) listener(first);
   }
 }

@@ -187,6 +187,7 @@ export class CacheState {
       heldUris: summary.heldUris,
       defect: summary.defect,
       violation: summary.violation,
+      predatesHints: summary.predatesHints,
       subject,
       page,
       owner: scope === 'public' && this.sharesPublic ? undefined : identity,

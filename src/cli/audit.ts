@@ -90,7 +90,10 @@ function write(report: Report, { format, failOn }: AuditFlags, file?: string, li
   if (format === 'text') print(reportLines(report));
   else if (format === 'markdown') print([toMarkdown(report)]);
   else printJson(format === 'sarif' ? toSarif(report, file, line) : report);
-  process.exitCode = report.findings.some(({ severity }) => severity === 'error' || severity === failOn)
-    ? 1
-    : 0;
+  if (report.findings.some(({ severity }) => severity === 'error' || severity === failOn))
+    process.exitCode = 1;
+  else if (report.missing?.length)
+    throw new Error(
+      `The audit is incomplete: it could not get ${report.missing.join(', ')}. The report says why.`,
+    );
 }

@@ -94,6 +94,13 @@ async function runWatch(words: string[], flags: WatchFlags): Promise<void> {
     const lists = advertised(await session.connectionOf(identity, {})).filter(
       (subject) => journal.cache.entries.chain(identity, subject).length > 0,
     );
+    for (const { slot, records } of journal.history.slots.values()) {
+      const last = records.at(-1);
+      if (last?.cause === 'refetch-failed')
+        tell(`${subjectLabel(slot.subject)} could not be fetched. ${last.detail}`);
+    }
+    if (lists.every(({ method }) => method === 'server/discover') && reads.length === 0)
+      throw new Error('There is no list or resource to watch.');
     let told: string | undefined;
     const { requests, error } = await watch(
       session,

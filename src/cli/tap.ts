@@ -2,8 +2,8 @@ import { Command, Option } from 'commander';
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import path from 'node:path';
-import { suggestName } from '../config/address';
-import type { Overrides } from '../config/definition';
+import { nameFor } from '../config/address';
+import type { Endpoint, Overrides } from '../config/definition';
 import { maskUrl, secretsIn } from '../config/secrets';
 import { relayHttp } from '../tap/http-relay';
 import { Recorder } from '../tap/recorder';
@@ -44,18 +44,17 @@ export function tapCommand(): Command {
       }
       if (url !== undefined && !(/^https?:\/\//i.test(url) && URL.canParse(url)))
         throw new Error('--url must begin with http:// or https://.');
-      const secrets = secretsIn(
+      const endpoint: Endpoint =
         url === undefined
-          ? { transport: 'stdio', command: '', args, env: process.env as Overrides }
-          : { transport: 'http', url, headers: {} },
-      );
-      const name = flags.name ?? suggestName(url ?? words.map((word) => JSON.stringify(word)).join(' '));
+          ? { transport: 'stdio', command: command ?? '', args, env: process.env as Overrides }
+          : { transport: 'http', url, headers: {} };
+      const transport = url === undefined ? 'stdio' : 'http';
       const options = {
-        name,
+        name: flags.name ?? nameFor(endpoint),
         out,
         includeBodies,
-        secrets,
-        transport: url === undefined ? 'stdio' : 'http',
+        secrets: secretsIn(endpoint),
+        transport,
       } as const;
       const recorder = new Recorder(path.join(__dirname, 'tap-worker.js'), options, (message) =>
         tell(`mcp-cache tap: ${message}`),

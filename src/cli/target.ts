@@ -1,12 +1,13 @@
 import type { Command } from 'commander';
 import { homedir } from 'node:os';
 import path from 'node:path';
+import { canonicalJson } from '../cache/json';
 import { DEFAULT_IDENTITY } from '../cache/keys';
 import type { Connector } from '../client/link';
-import { describeEndpoint, serverRow } from '../config/catalog';
+import { nameFor } from '../config/address';
 import type { Endpoint, IdentityOverlay, Overrides, ServerDefinition } from '../config/definition';
 import { resolveLaunch } from '../config/launch';
-import { credentialNames } from '../config/secrets';
+import { credentialNames, maskUrl } from '../config/secrets';
 import type { VariableContext } from '../config/variables';
 import { collect, parseDuration } from './options';
 import { CONFIG_HELP, loadServers } from './servers';
@@ -62,9 +63,15 @@ export async function resolveTarget(words: readonly string[], options: TargetOpt
     if (name === DEFAULT_IDENTITY)
       throw new Error(`"${name}" is the target's own identity. Choose another name.`);
     const values = parseFields(fields, '--identity');
+    const isAnonymous = Object.keys(values).length === 0;
+    if (endpoint.transport !== 'stdio' && maskUrl(endpoint.url) !== endpoint.url) {
+      throw new Error('The URL holds a credential, which every identity would send. Move it to a header.');
+    }
     overlays.set(
       name,
-      endpoint.transport === 'stdio' ? { env: values } : { headers: { ...own, ...withdrawn, ...values } },
+      endpoint.transport === 'stdio'
+        ? { env: { ...withdrawn, ...values } }
+        : { headers: { ...(isAnonymous ? {} : own), ...withdrawn, ...values } },
     );
   }
 
@@ -76,6 +83,12 @@ export async function resolveTarget(words: readonly string[], options: TargetOpt
       ),
     ),
   );
+  const sentBy = (name: string): string => canonicalJson({ ...launches.get(name), redactor: undefined });
+  const twin = [...launches.keys()].slice(1).find((name) => sentBy(name) === sentBy(DEFAULT_IDENTITY));
+  if (twin !== undefined)
+    throw new Error(
+      `The identity "${twin}" sends the same as the target's own, so comparing them would prove nothing.`,
+    );
   const connector: Connector = async (identity, events, { signal }) => {
     const launch = launches.get(identity);
     if (launch === undefined) throw new Error(`There is no identity "${identity}".`);
@@ -121,8 +134,7 @@ function adHoc(endpoint: Endpoint): ServerDefinition {
     folder: process.cwd(),
     dialect: 'literal',
   } as const;
-  const definition = { name: '', source, endpoint, inputs: [], watch: [] };
-  return { ...definition, name: describeEndpoint(serverRow(definition)) };
+  return { name: nameFor(endpoint), source, endpoint, inputs: [], watch: [] };
 }
 
 function variableContext(inputs: ReadonlyMap<string, readonly string[]>): VariableContext {

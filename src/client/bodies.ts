@@ -6,7 +6,7 @@ import type { Journal } from '../cache/journal';
 import type { JsonObject } from '../cache/json';
 import type { Subject } from '../cache/keys';
 import { LIMITS } from '../cache/limits';
-import { isList, METHODS } from '../cache/methods';
+import { isList, type Method, METHODS } from '../cache/methods';
 import { FailureError } from './connection';
 import { violationIn } from './result-check';
 
@@ -32,9 +32,11 @@ export class BodyStore {
       disposeAfter: ({ subject }, body, reason) =>
         reason === 'evict' && journal.record({ type: 'eviction', subject, body }),
     });
+    journal.onDrop(() => this.keepOnlyReferenced(journal));
   }
 
-  add(subject: Subject, result: JsonObject, hasHints: boolean): PageSummary {
+  /** @param replaces The body of the entry that this result is a refetch of. */
+  add(subject: Subject, result: JsonObject, hasHints: boolean, replaces?: BodyId): PageSummary {
     const { method } = subject;
     const { itemsField } = METHODS[method];
     if (itemsField !== undefined && !Array.isArray(result[itemsField])) {
@@ -43,7 +45,7 @@ export class BodyStore {
     }
     const items = itemsOf(method, result);
     const bytes = sizeOf(result);
-    const body = this.keep(subject, result, bytes);
+    const body = this.keep(subject, this.sharingItems(method, result, replaces), bytes);
 
     const nextCursor = isList(method) ? (result.nextCursor ?? undefined) : undefined;
     const isCursor = nextCursor === undefined || typeof nextCursor === 'string';
@@ -54,6 +56,7 @@ export class BodyStore {
       sent: sentHints(result),
       nextCursor: isCursor ? nextCursor : undefined,
       violation: violationIn(method, result, items, hasHints),
+      predatesHints: hasHints ? undefined : true,
       heldUris: method === 'resources/read' ? this.ids(body) : undefined,
       defect: isCursor
         ? undefined
@@ -99,6 +102,24 @@ export class BodyStore {
     const after = this.bodies.peek(current);
     if (before === undefined || after === undefined) return undefined;
     return (after.change ??= compareItems(after.subject.method, before.items, after.items));
+  }
+
+  /** Most refetches bring the same items. Those are held once, and charged to the newer body. */
+  private sharingItems(method: Method, result: JsonObject, olderId: BodyId = 0): JsonObject {
+    const { itemsField } = METHODS[method];
+    const older = this.bodies.peek(olderId);
+    if (!older || !itemsField || JSON.stringify(older.items) !== JSON.stringify(result[itemsField]))
+      return result;
+    this.bodies.set(olderId, { ...older }, { size: OVERHEAD_BYTES });
+    return { ...result, [itemsField]: older.items };
+  }
+
+  /** Bodies go with the events that refer to them, unless an entry still does. */
+  private keepOnlyReferenced({ tail, cache }: Journal): void {
+    const oldest = tail.find((event) => event.type === 'response')?.summary.body ?? this.lastId;
+    const probed = tail.filter((event) => event.type === 'probe').flatMap(({ pages }) => pages);
+    const held = new Set([...cache.entries.all(), ...probed].map(({ body }) => body));
+    for (const id of [...this.bodies.keys()]) if (id < oldest && !held.has(id)) this.bodies.delete(id);
   }
 }
 

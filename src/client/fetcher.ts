@@ -80,7 +80,8 @@ export class PageFetcher {
           requestParams(subject, cursor),
           options,
         );
-        const summary = this.bodies.add(subject, result, connection.hasHints);
+        const replaces = this.journal.cache.entries.visibleTo(request.identity, subject, request.page)?.body;
+        const summary = this.bodies.add(subject, result, connection.hasHints, replaces);
         const { received } = this.journal.record({ type: 'response', requestSeq, summary, neededInput });
         return received === undefined ? { failure: CANCELLED } : { received };
       } catch (error) {

@@ -252,7 +252,7 @@ export class Session {
       for (const subject of queue) {
         await this.client.refresh({ identity, subject, onlyPage }, caller).catch((error: unknown) => {
           const failure = failureOf(error);
-          if (!isMissingTemplates(subject, failure, subjects.length)) failures.push(failure);
+          if (subjects.length === 1 || !lacksTemplates(subject, failure)) failures.push(failure);
         });
       }
     };
@@ -269,8 +269,8 @@ export class Session {
 }
 
 /** Templates have no capability of their own, so asking for them along with the rest is only a guess. */
-function isMissingTemplates({ method }: Subject, { code }: Failure, subjectCount: number): boolean {
-  return subjectCount > 1 && method === 'resources/templates/list' && code === METHOD_NOT_FOUND;
+export function lacksTemplates({ method }: Subject, { code }: Failure): boolean {
+  return method === 'resources/templates/list' && code === METHOD_NOT_FOUND;
 }
 
 export function advertised({ hasHints, capabilities }: Connection): Subject[] {

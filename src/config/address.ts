@@ -1,4 +1,5 @@
 import { parseArgsStringToArgv } from 'string-argv';
+import type { Endpoint } from './definition';
 import { isVariable, mapArgumentSecrets, mapUrlSecrets } from './secrets';
 
 export interface ParsedAddress {
@@ -10,6 +11,7 @@ export interface ParsedAddress {
 
 const URL_START = /^(https?|unix|pipe):\/\//i;
 const BARE_HOST = /^(localhost|\d+(\.\d+){3}):\d+(\/\S*)?$/;
+const RUNNER = /(^|[\\/])(npx|node|bunx?|tsx|uvx|python3?)(\.\w+)?$/;
 const ASSIGNMENT = /^(\w+)=(.*)$/s;
 
 /** Reads what a person types for a server: a URL, or a command line with optional `NAME=value` words in front. */
@@ -36,12 +38,27 @@ export function parseAddress(typed: string, serverName: string): ParsedAddress {
 
 export function suggestName(typed: string): string {
   const url = urlIn(typed);
-  if (url !== undefined) return URL.canParse(url) ? new URL(url).hostname : 'server';
-  const [program = 'server', target = program] = wordsOf(typed).filter(
-    (word, index, words) =>
-      !ASSIGNMENT.test(word) && !word.startsWith('-') && !words[index - 1]?.startsWith('--'),
+  const [command = '', ...args] = wordsOf(typed).filter((word) => !ASSIGNMENT.test(word));
+  return nameFor(
+    url === undefined
+      ? { transport: 'stdio', command, args, env: {} }
+      : { transport: 'http', url, headers: {} },
   );
-  return target.replace(/^.*[\\/]/, '').replace(/[.@].*$/, '') || 'server';
+}
+
+/** A host name, or the script or package that runs. Any other part of an address may be a credential. */
+export function nameFor(endpoint: Endpoint): string {
+  if (endpoint.transport !== 'stdio')
+    return (URL.canParse(endpoint.url) && new URL(endpoint.url).hostname) || 'server';
+  const { command, args } = endpoint;
+  const target = args.find(
+    (word, index) =>
+      /^[@\w./\\ :-]+(@[\w.]+)?$/.test(word) &&
+      !word.startsWith('-') &&
+      !/^-(?!y$)/.test(args[index - 1] ?? ''),
+  );
+  const name = (RUNNER.test(command) && target) || command;
+  return name.replace(/^.*[\\/]/, '').replace(/[.@].*$/, '') || 'server';
 }
 
 function urlIn(typed: string): string | undefined {

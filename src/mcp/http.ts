@@ -12,7 +12,7 @@ import { FailureError } from '../client/connection';
 import type { HttpLaunch } from '../config/launch';
 import { basicCredentialIn } from '../config/secrets';
 import { TOO_LARGE } from './failures';
-import { socketFetch } from './socket-fetch';
+import { localFetch } from './local-fetch';
 
 const PIECE_BYTES = 8_192;
 const SLICE_MS = 10;
@@ -64,13 +64,14 @@ function route({ url: address, headers }: HttpLaunch): {
   const url = new URL(address);
   if (!url.protocol.startsWith('http')) {
     const socketPath = decodeURIComponent(url.pathname).replace(/^\/(?=\\)/, '');
-    return { url: new URL(url.hash.slice(1), 'http://localhost'), headers, send: socketFetch(socketPath) };
+    return { url: new URL(url.hash.slice(1), 'http://localhost'), headers, send: localFetch(socketPath) };
   }
+  const send = /^http:\/\/(localhost|127\.0\.0\.1|\[::1\])(:|$)/.test(url.origin) ? localFetch() : fetch;
   const [, basic] = basicCredentialIn(address);
-  if (basic === undefined) return { url, headers, send: fetch };
+  if (basic === undefined) return { url, headers, send };
   // `fetch` refuses a URL with credentials, and quotes it in the error.
   url.username = url.password = '';
-  return { url, headers: { authorization: `Basic ${basic}`, ...headers }, send: fetch };
+  return { url, headers: { authorization: `Basic ${basic}`, ...headers }, send };
 }
 
 /** The SDK puts no cap on an HTTP response. */

@@ -9,12 +9,20 @@ const HAS_GROUPS = process.platform !== 'win32';
 
 /** Starts a server so that it can be ended together with all that it starts. */
 export function spawnGroup(command: string, args: readonly string[], env: NodeJS.ProcessEnv): ChildProcess {
-  return spawn(command, args, {
+  const leader = spawn(command, args, {
     env,
     stdio: ['pipe', 'pipe', 'inherit'],
     detached: HAS_GROUPS,
     windowsHide: true,
   });
+  if (HAS_GROUPS && leader.pid !== undefined) {
+    // SIGKILL cannot be passed on. This shell waits for its input to close, which our death of any kind does.
+    spawn('/bin/sh', ['-c', `read _; kill -KILL -${leader.pid}`], {
+      stdio: ['pipe', 'ignore', 'ignore'],
+      detached: true,
+    }).on('error', () => undefined);
+  }
+  return leader;
 }
 
 /** @returns Whether any process was there to get the signal. */

@@ -28,6 +28,7 @@ const summary = z.object({
   heldUris: z.optional(z.array(z.string())),
   defect: text,
   violation: text,
+  predatesHints: z.optional(z.literal(true)),
 });
 
 const entry = z.pipe(
@@ -57,74 +58,80 @@ const event = <Type extends string, Shape extends z.core.$ZodShape>(
 ): z.ZodMiniObject<{ type: z.ZodMiniLiteral<Type> } & typeof stamp & Shape> =>
   z.object({ type: z.literal(type), ...stamp, ...shape });
 
-export const eventSchema: z.ZodMiniType<CacheEvent> = z.discriminatedUnion('type', [
-  event('checkpoint', { sharesPublic: z.boolean(), pages: z.array(entry) }),
-  event('connection', {
-    identity,
-    transport: z.literal(['stdio', 'http', 'sse']),
-    protocolVersion: z.string(),
-    hasHints: z.boolean(),
-    isAuthenticated: z.boolean(),
-    offersNotifications: flag,
-    mixesHosts: flag,
-  }),
-  event('request', {
-    request: z.object({
+export const eventSchema: z.ZodMiniType<CacheEvent> = z.lazy(() =>
+  z.discriminatedUnion('type', [
+    event('checkpoint', { sharesPublic: z.boolean(), pages: z.array(entry) }),
+    event('connection', {
+      identity,
+      transport: z.literal(['stdio', 'http', 'sse']),
+      protocolVersion: z.string(),
+      hasHints: z.boolean(),
+      isAuthenticated: z.boolean(),
+      offersNotifications: flag,
+      mixesHosts: flag,
+    }),
+    event('request', {
+      request: z.object({
+        identity,
+        subject,
+        page: pageNumber,
+        cursor: text,
+        cause: requestCause,
+        followsPrivate: z.boolean(),
+        generation: z.optional(whole),
+      }),
+    }),
+    event('response', { requestSeq: whole, summary, neededInput: z.boolean() }),
+    event('failure', {
+      requestSeq: whole,
+      failure: z.object({
+        kind: z.literal(FAILURE_KINDS),
+        message: z.string(),
+        code: z.optional(z.number()),
+      }),
+    }),
+    event('access', {
       identity,
       subject,
-      page: pageNumber,
-      cursor: text,
-      cause: requestCause,
-      followsPrivate: z.boolean(),
-      generation: z.optional(whole),
+      source: z.literal(['cache', 'server', 'stale']),
+      fetchedPages: z.array(pageNumber),
+      isRefresh: z.boolean(),
+      rebuiltBy: z.optional(requestCause),
+      wasNotStored: flag,
+      staleForMs: z.optional(z.number()),
     }),
-  }),
-  event('response', { requestSeq: whole, summary, neededInput: z.boolean() }),
-  event('failure', {
-    requestSeq: whole,
-    failure: z.object({ kind: z.literal(FAILURE_KINDS), message: z.string(), code: z.optional(z.number()) }),
-  }),
-  event('access', {
-    identity,
-    subject,
-    source: z.literal(['cache', 'server', 'stale']),
-    fetchedPages: z.array(pageNumber),
-    isRefresh: z.boolean(),
-    rebuiltBy: z.optional(requestCause),
-    wasNotStored: flag,
-    staleForMs: z.optional(z.number()),
-  }),
-  event('probe', { identity, subject, pages: z.array(entry) }),
-  event('notification', {
-    identity,
-    method: z.literal(NOTIFICATION_NAMES),
-    uri: text,
-    parentUris: z.optional(z.array(z.string())),
-  }),
-  event('stream', {
-    identity,
-    state: z.literal(['open', 'dropped', 'closed']),
-    gained: z.optional(z.array(subject)),
-    lost: z.optional(z.array(subject)),
-    refusal: text,
-  }),
-  event('invalidation', {
-    cause: z.literal(['forced', 'tool-error']),
-    selector: z.object({
-      method: z.optional(method),
+    event('probe', { identity, subject, pages: z.array(entry) }),
+    event('notification', {
+      identity,
+      method: z.literal(NOTIFICATION_NAMES),
       uri: text,
-      page: z.optional(pageNumber),
-      identity: text,
-      fetchedBy: text,
+      parentUris: z.optional(z.array(z.string())),
     }),
-  }),
-  event('violation', { detail: z.string() }),
-  event('call', { identity }),
-  event('unlisted', { identity, uri: z.string() }),
-  event('credentials', { identity }),
-  event('clear', { sharesPublic: z.boolean() }),
-  event('clock', { advancedMs: z.number() }),
-]);
+    event('stream', {
+      identity,
+      state: z.literal(['open', 'dropped', 'closed']),
+      gained: z.optional(z.array(subject)),
+      lost: z.optional(z.array(subject)),
+      refusal: text,
+    }),
+    event('invalidation', {
+      cause: z.literal(['forced', 'tool-error']),
+      selector: z.object({
+        method: z.optional(method),
+        uri: text,
+        page: z.optional(pageNumber),
+        identity: text,
+        fetchedBy: text,
+      }),
+    }),
+    event('violation', { detail: z.string() }),
+    event('call', { identity }),
+    event('unlisted', { identity, uri: z.string() }),
+    event('credentials', { identity }),
+    event('clear', { sharesPublic: z.boolean() }),
+    event('clock', { advancedMs: z.number() }),
+  ]),
+);
 
 export const headerSchema = z.object({
   format: z.literal(FORMAT),

@@ -20,7 +20,7 @@ export class Scrubber {
   }
 
   uri<T extends string | undefined>(uri: T): T {
-    return uri?.replace(/(?<=[?#])\S+|(?<=\/\/)[^/@\s]+(?=@)/g, (part) => this.hash(part)) as T;
+    return uri?.replace(/(?<=[?#]|^data:[^,]*,)[^]+|(?<=\/\/)[^/@\s]+(?=@)/g, (part) => this.hash(part)) as T;
   }
 
   /** Keeps one stand-in for each item, which is enough to count changes and to find duplicates. */

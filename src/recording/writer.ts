@@ -2,11 +2,11 @@ import { LRUCache } from 'lru-cache';
 import { closeSync, existsSync, openSync, readSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { itemsOf } from '../cache/content';
 import type { PageSummary } from '../cache/entry';
-import type { CacheEvent } from '../cache/events';
+import type { CacheEvent, Stamp, StreamEvent } from '../cache/events';
 import { sentHints } from '../cache/hints';
 import type { Journal } from '../cache/journal';
-import { isJsonObject } from '../cache/json';
-import type { Subject } from '../cache/keys';
+import { isJsonObject, redactingFreeText } from '../cache/json';
+import { type Subject, subjectId } from '../cache/keys';
 import { LIMITS } from '../cache/limits';
 import { METHODS } from '../cache/methods';
 import type { CacheState, Effect } from '../cache/state';
@@ -37,6 +37,8 @@ export class RecordingWriter {
   private readonly asked = new Map<number, Subject>();
   /** The latest connection of each identity, which a new file must begin with too. */
   private readonly connections = new Map<string, CacheEvent>();
+  /** What each identity with an open stream is subscribed to, likewise. */
+  private readonly streams = new Map<string, { last: StreamEvent & Stamp; subjects: Map<string, Subject> }>();
   private readonly unsubscribe: () => void;
   private backlog: [CacheEvent, Effect?][] = [];
   private descriptor: number | undefined;
@@ -121,6 +123,8 @@ export class RecordingWriter {
     );
     for (const line of later) this.writeLine(line);
     for (const connection of this.connections.values()) this.writeLine({ ...connection, at });
+    for (const { last, subjects } of this.streams.values())
+      this.writeLine({ ...last, at, gained: [...subjects.values()], lost: [] });
   }
 
   private writeEvent(event: CacheEvent, effect?: Effect): void {
@@ -133,7 +137,16 @@ export class RecordingWriter {
       (...page) => this.refer(...page, (line) => this.writeLine(line)),
     );
     if (event.type === 'response' || event.type === 'failure') this.asked.delete(event.requestSeq);
+    if (scrubbed?.type === 'stream') this.noteStream(scrubbed);
     if (scrubbed !== undefined) this.writeLine(scrubbed);
+  }
+
+  private noteStream(event: StreamEvent & Stamp): void {
+    const subjects = this.streams.get(event.identity)?.subjects ?? new Map<string, Subject>();
+    for (const subject of event.gained ?? []) subjects.set(subjectId(subject), subject);
+    for (const subject of event.lost ?? []) subjects.delete(subjectId(subject));
+    if (event.state === 'open') this.streams.set(event.identity, { last: event, subjects });
+    else this.streams.delete(event.identity);
   }
 
   /** Each different body is written once. 0 stands for one that was evicted. */
@@ -154,25 +167,16 @@ export class RecordingWriter {
       write({
         type: 'body',
         id,
-        result: this.options.includeBodies ? content : this.scrubber.body(method, result),
+        result: this.options.includeBodies
+          ? withoutCredentials(content, this.options.redact)
+          : this.scrubber.body(method, result),
       });
     }
     return id;
   }
 
   private writeLine(value: unknown): void {
-    const { redact } = this.options;
-    const withoutCredentials = (_key: string, member: unknown): unknown => {
-      if (typeof member === 'string') return redact(member);
-      const hasSecretKey =
-        this.options.includeBodies &&
-        isJsonObject(member) &&
-        Object.keys(member).some((key) => redact(key) !== key);
-      return hasSecretKey
-        ? Object.fromEntries(Object.entries(member).map(([key, inner]) => [redact(key), inner]))
-        : member;
-    };
-    const line = `${JSON.stringify(value, withoutCredentials)}\n`;
+    const line = `${JSON.stringify(value, redactingFreeText(this.options.redact))}\n`;
     if (this.descriptor !== undefined) writeFileSync(this.descriptor, line);
     this.bytes += Buffer.byteLength(line);
   }
@@ -200,4 +204,14 @@ function setAside(file: string): void {
   if (!start.includes(FORMAT))
     throw new Error('a file of that name exists and is not a recording. Choose another name.');
   renameSync(file, `${file}.1`);
+}
+
+/** In a body, a credential may stand anywhere, even as a key. */
+function withoutCredentials(value: unknown, redact: (text: string) => string): unknown {
+  if (typeof value === 'string') return redact(value);
+  if (Array.isArray(value)) return value.map((item) => withoutCredentials(item, redact));
+  if (!isJsonObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, member]) => [redact(key), withoutCredentials(member, redact)]),
+  );
 }

@@ -34,7 +34,6 @@ export class Conversation {
   private readonly subscribed = new Set<string>();
   private capabilities: Capabilities = {};
   private protocolVersion: string | undefined;
-  private isLegacy = false;
 
   constructor(
     readonly identity: string,
@@ -63,7 +62,9 @@ export class Conversation {
       journal.record({ type: 'call', identity }, 'tapped');
 
     let record =
-      method === 'server/discover' ? undefined : exchanges.begin(identity, method, params, !this.isLegacy);
+      method === 'server/discover'
+        ? undefined
+        : exchanges.begin(identity, method, params, version !== undefined);
     const settle: Settle = (reply) => {
       const result = 'result' in reply && isJsonObject(reply.result) ? reply.result : undefined;
       if (result && method === 'initialize')
@@ -124,11 +125,7 @@ export class Conversation {
       isAuthenticated,
       scene: { journal, transport },
     } = this;
-    [this.protocolVersion, this.isLegacy, this.capabilities] = [
-      protocolVersion,
-      isLegacy,
-      objectOr(capabilities),
-    ];
+    [this.protocolVersion, this.capabilities] = [protocolVersion, objectOr(capabilities)];
     const offersNotifications =
       capabilities === undefined ? undefined : Object.keys(listFilterFor(this.capabilities)).length > 0;
     const mixesHosts = transport === 'http' && !isLegacy;

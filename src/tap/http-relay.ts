@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import * as http from 'node:http';
 import * as https from 'node:https';
+import { basicCredentialIn } from '../config/secrets';
 import type { Recorder } from './recorder';
 import { splicer } from './splice';
 
@@ -56,11 +57,18 @@ function forward(
     .filter((part, index, parts) => part && parts.indexOf(part) === index)
     .join('&');
   // A host looks for a server's OAuth metadata beside the endpoint.
-  const path =
-    url.startsWith('/.well-known/') && !/\.\.|%|\\/.test(url)
-      ? url
-      : target.pathname + (query && `?${query}`);
-  const headers = ['Host', target.host, ...endToEnd(request.rawHeaders)];
+  const isMetadata = url.startsWith('/.well-known/') && !/\.\.|%|\\/.test(url);
+  // Many servers redirect to their own path, with or without a final slash.
+  const [asked = ''] = url.split('?');
+  const endpoint = asked.replace(/\/$/, '') === target.pathname.replace(/\/$/, '') ? asked : target.pathname;
+  const path = isMetadata ? url : endpoint + (query && `?${query}`);
+  const [, basic] = request.headers.authorization === undefined ? basicCredentialIn(target.href) : [];
+  const headers = [
+    'Host',
+    target.host,
+    ...endToEnd(request.rawHeaders),
+    ...(basic ? ['Authorization', `Basic ${basic}`] : []),
+  ];
   const upstream = (target.protocol === 'https:' ? https : http).request(target, { method, path, headers });
 
   request.pipe(upstream);

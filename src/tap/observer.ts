@@ -18,7 +18,7 @@ interface Channel {
 }
 
 /** The recording holds the past, so the tap itself keeps very little of it. */
-const KEPT_EVENTS = 200;
+const KEPT_EVENTS = 2_000;
 const SESSION_HEADER = 'mcp-session-id';
 
 /** Turns the bytes that a relay saw into the events of a journal. */

@@ -31,6 +31,8 @@ export const DEFAULT_BUDGET: Budget = { maxStale: 0.01, maxDelayMs: 300_000 };
 
 /** With no change in a time T, a rate above this over T would have shown one 95 times in 100. */
 const RULE_OF_THREE = 3;
+/** With fewer looks than this, finding a change at every one says little. */
+const FEWEST_LOOKS = 4;
 
 /** The longest TTL that keeps a client that does not listen within the budget. */
 export function advise(observed: Observed, budget: Budget, duration: (ms: number) => string): Advice {
@@ -54,6 +56,10 @@ export function advise(observed: Observed, budget: Budget, duration: (ms: number
         ? `The limit of ${share} stale answers decides. Over that range the advice runs from ${duration(ttlAt(rate.high))} to ${duration(ttlAt(rate.low))}.`
         : `Stale answers stay under ${share}, so ${delay} decides.`,
       'Changes are taken to come at random, and to go on at this rate.',
+    ];
+  } else if (changed.length > 0 && changed.length < FEWEST_LOOKS) {
+    basis = [
+      `It differed each time in only ${changed.length + 1} looks, which is too little to measure a rate, so ${delay} decides. Watch it to learn more.`,
     ];
   } else if (changed.length > 0) {
     recommendedTtlMs = 0;

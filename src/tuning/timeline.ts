@@ -55,13 +55,13 @@ export class Timeline {
   isTapped = false;
 
   private readonly listening = new Set<string>();
-  private droppedEvents = 0;
 
   constructor(
     private readonly journal: Journal,
     private readonly itemsOf: (body: BodyId) => readonly unknown[] | undefined,
   ) {
     journal.subscribe((event, effect) => this.apply(event, effect));
+    journal.onDrop(({ at }) => this.forgetBefore(at));
   }
 
   /** @param identity By default, the one that has looked most often. */
@@ -137,7 +137,6 @@ export class Timeline {
           bodies: snapshot.pages.map(({ body }) => body),
         });
     }
-    if (this.journal.droppedEvents !== this.droppedEvents) this.forgetBefore(this.journal.tail[0]?.at ?? at);
   }
 
   private follow(
@@ -180,7 +179,6 @@ export class Timeline {
   }
 
   private forgetBefore(start: Millis): void {
-    this.droppedEvents = this.journal.droppedEvents;
     this.start = start;
     this.unwatched = this.unwatched.filter(({ to }) => to >= start);
     for (const lane of this.lanes.values())

@@ -4,10 +4,11 @@ import { cache } from './cache';
 import { commands } from './commands';
 import { editor } from './editor';
 import { inspector } from './inspector';
+import { memory } from './memory';
 import { replay } from './replay';
 import { tap } from './tap';
 
-const BENCHMARKS = { cache, bursts, replay, commands, tap, editor, inspector };
+const BENCHMARKS = { cache, bursts, memory, replay, commands, tap, editor, inspector };
 
 const named = process.argv.slice(2);
 console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}. Times are medians.`);

@@ -79,5 +79,6 @@ const server = createServer(async (request, response) => {
       : '"error":{"code":-32602,"message":"Invalid cursor"}',
   );
 });
+server.keepAliveTimeout = 600_000;
 server.listen(0, '127.0.0.1', () => console.log(server.address().port));
 process.stdin.resume().on('end', () => process.exit());

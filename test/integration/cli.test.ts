@@ -133,3 +133,62 @@ test('lists the servers of the current folder, and puts problems on stderr with 
   ]);
   expect(stderr).toMatch(/mcp\.json:2: Server "bad" was left out/);
 });
+
+test('an anonymous identity sends no credential, and one that equals the target is refused', async () => {
+  const { entry } = await serve(
+    'stdio',
+    (s) =>
+      (s.handlers['tools/list'] = (_params, user) => ({ tools: user ? [tool('admin')] : [], ...PUBLIC })),
+  );
+  const cwd = folderWith({
+    '.mcp.json': {
+      mcpServers: { mine: { ...entry, env: { USER_TOKEN: 'owner', AUTH_LOG_LEVEL: 'warning' } } },
+    },
+  });
+  const { stdout } = await cli(
+    ['audit', '--server', 'mine', '--identity', 'nobody=', '--format', 'json', ...QUICK],
+    { cwd },
+  );
+  expect(JSON.parse(stdout).findings).toMatchObject([{ rule: 'public-varies' }]);
+  for (const [url, message] of [
+    ['http://127.0.0.1', 'sends the same'],
+    ['http://127.0.0.1/?api_key=abc', 'The URL holds a credential'],
+  ]) {
+    expect(await cli(['audit', '--url', url, '--identity', 'nobody='])).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining(message),
+    });
+  }
+});
+
+test('exits 2 when an advertised list cannot be had, and still reports the rest', async () => {
+  const { entry } = await serve('raw http', (s) => (s.pages = []));
+  expect(await cli(['audit', '--url', entry.url, ...QUICK])).toEqual({
+    status: 2,
+    stdout: expect.stringContaining('prompts/list page 1'),
+    stderr: expect.stringContaining('could not get tools/list'),
+  });
+});
+
+test('keeps what an address or a URI holds out of a report, and its own words in', async () => {
+  const { entry } = await serve('raw http', (s) => {
+    s.uris = ['https://files.example/a?X-Amz-Signature=planted&v=1', 'data:text/plain,planted text'];
+    s.pages[1].ttlMs = 60_000;
+  });
+  const args = [
+    '--url',
+    `${entry.url}/planted?code=planted`,
+    '--header',
+    'X-Auth-Level: warning',
+    '--fail-on',
+    'warning',
+    '--format',
+    'json',
+  ];
+  const { stdout, status } = await cli(['audit', ...args, ...QUICK]);
+  expect([status, stdout.includes('planted'), stdout.includes('Signature=•••&v=1')]).toEqual([
+    1,
+    false,
+    true,
+  ]);
+});

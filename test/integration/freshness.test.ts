@@ -135,6 +135,15 @@ test('advancing the clock expires entries, labels that as simulated, and leaves 
   expect(rows()[0].remainingMs).toBeLessThanOrEqual(HOUR - 60_000);
 });
 
+test('holds the same items once, however often they are refetched', async () => {
+  const large = ({ uri }) => ({ contents: [{ uri, text: 'x'.repeat(20_000) }], ...PUBLIC });
+  const { access, pass, causes } = await connected('http', (s) => (s.handlers['resources/read'] = large), {
+    maxBodyBytes: 60_000,
+  });
+  for (let round = 0; round < 10; round += 1) await access(read('test://a')).then(() => pass(HOUR));
+  expect([causes(1), causes(1, read('test://a')).length]).toEqual([['fetched', 'expired'], 20]);
+});
+
 test('evicts the least recently used body, says so, and refetches it', async () => {
   const large = ({ uri }) => ({ contents: [{ uri, text: 'x'.repeat(4_000) }], ...PUBLIC });
   const { access, script, causes } = await connected('http', (s) => (s.handlers['resources/read'] = large), {

@@ -91,7 +91,8 @@ test('a recording that is bounded on disk goes on in a new file, and a reader fo
   const deadlines = ({ cache }: Journal) => cache.entries.all().map(({ expiresAt }) => expiresAt);
   expect([deadlines(copy), reader.warnings]).toEqual([deadlines(journal), []]);
   expect(copy.tail.filter(({ type }) => type === 'checkpoint').length).toBeGreaterThan(2);
-  expect(
-    JSON.parse((await cli(['audit', '--recording', file, '--format', 'json'])).stdout).entries,
-  ).toHaveLength(7);
+  const { entries, passed } = JSON.parse(
+    (await cli(['audit', '--recording', file, '--format', 'json'])).stdout,
+  );
+  expect([entries.length, passed.includes('silent-change')]).toEqual([7, true]);
 });

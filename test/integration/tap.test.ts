@@ -202,7 +202,7 @@ describe('on stdio', () => {
     expect(await once(child, 'exit')).toEqual([null, 'SIGINT']);
   });
 
-  test('ends a stubborn server when the host is killed', async () => {
+  test.each(['host', 'tap'])('ends a stubborn server when the %s is killed', async (victim) => {
     const stubborn =
       'console.log(process.pid, process.ppid); process.on("SIGTERM", () => {}); setInterval(() => {}, 1000)';
     const { args, env } = await tapHome().entryFor({ command: NODE, args: ['-e', stubborn] });
@@ -218,7 +218,7 @@ describe('on stdio', () => {
       .split(' ')
       .map(Number);
     expect(pids.filter(isRunning)).toHaveLength(2);
-    host.kill('SIGKILL');
+    process.kill(victim === 'host' ? host.pid : pids[1], 'SIGKILL');
     await expect.poll(() => pids.filter(isRunning)).toEqual([]);
   });
 });
@@ -259,4 +259,26 @@ test('on HTTP, passes headers and status through, keeps to its one target, and t
   expect(seen).toEqual([['/mcp?x=1', 'yes']]);
   await home.tap();
   if (process.platform !== 'win32') expect(statSync(home.folder).mode & 0o777).toBe(0o700);
+});
+
+test('accuses no older server when it has missed the handshake, and lets a redirect and a password through', async () => {
+  const site = await listenOnHttp(new Script(), ({ url, headers }, response, body) => {
+    if (url === '/mcp') return response.writeHead(307, { location: '/mcp/' }).end();
+    response
+      .setHeader('content-type', 'application/json')
+      .end(
+        JSON.stringify({ jsonrpc: '2.0', id: body.id, result: { tools: [], sent: headers.authorization } }),
+      );
+  });
+  onTestFinished(site.close);
+  const home = tapHome();
+  const { url } = await home.entryFor({ url: site.entry.url.replace('//', '//me:password@') });
+  const response = await fetch(url, {
+    method: 'POST',
+    body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/list' }),
+  });
+  expect((await response.json()).result.sent).toBe(`Basic ${btoa('me:password')}`);
+  const { file, findings } = await home.tap();
+  await expect.poll(() => readFileSync(file, 'utf8')).toContain('"type":"access"');
+  expect(await findings()).toEqual([]);
 });

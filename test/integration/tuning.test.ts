@@ -160,7 +160,7 @@ test.each([false, true])(
       });
       s.handlers['prompts/list'] = (_params, user) => Promise.reject(new Error(`private-error ${user}`));
       s.handlers['resources/read'] = ({ uri }, user) => ({
-        contents: [{ uri: uri.split('?')[0], text: 'private-text', [user]: 1 }],
+        contents: [{ uri: uri.slice(0, 5), text: 'private-text', [user]: 1 }],
         ...PUBLIC,
         requestState: 'private-state',
       });
@@ -172,7 +172,9 @@ test.each([false, true])(
       '--header',
       'Authorization: Bearer planted-token',
       '--read',
-      'test://a?b=private-query',
+      'test://a?b=with private-query',
+      '--read',
+      'data:,private-data',
     ];
     await cli([
       'watch',
@@ -219,6 +221,27 @@ test('a watch that is killed leaves a recording, in which an audit finds a silen
   expect((await json('audit', '--recording', file)).findings).toMatchObject([
     { rule: 'silent-change', method: 'tools/list' },
   ]);
+});
+
+test('finds idle notifications in a watch, even after a real change', async () => {
+  const server = await serve('http', onlyTools);
+  const file = scratch();
+  const watching = cli([
+    'watch',
+    '--url',
+    server.entry.url,
+    '--for',
+    '6s',
+    '--every',
+    '100ms',
+    '--out',
+    file,
+  ]);
+  await expect.poll(() => server.script.requests.length).toBeGreaterThan(6);
+  server.script.pages[0].names.push('new');
+  const timer = setInterval(() => server.notify(TOOLS_CHANGED), 600);
+  await watching.finally(() => clearInterval(timer));
+  expect((await json('audit', '--recording', file)).findings).toMatchObject([{ rule: 'notification-noop' }]);
 });
 
 test('never overwrites a file that is not a recording, and sets an earlier recording aside', async () => {

@@ -21,15 +21,7 @@ test('one click on the welcome view gives a panel that is alive', async () => {
 test('the tree ticks without losing its selection, its expansion or a tooltip', async () => {
   await editor.treeItem('prompts/list').locator('.monaco-tl-twistie').click();
   await editor.treeItem('page 1').click();
-  const tooltip = editor.page.locator('.monaco-hover:visible');
-  await expect
-    .poll(async () => {
-      await editor.page.mouse.move(900, 5);
-      await editor.treeItem('page 1').locator('.label-name').hover();
-      await editor.page.waitForTimeout(800);
-      return tooltip.count();
-    })
-    .toBe(1);
+  const tooltip = await editor.tooltipOf('page 1');
   const seen = new Set();
   await expect
     .poll(async () => seen.add(await editor.treeItem('page 2').innerText()).size)

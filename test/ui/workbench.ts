@@ -98,6 +98,17 @@ export class Editor {
     return this.sidebar.getByRole('treeitem').filter({ hasText: text }).first();
   }
 
+  /** A tick between the hover and its delay cancels the tooltip, so this may take a second try. */
+  async tooltipOf(item: string) {
+    const tooltip = this.page.locator('.monaco-hover:visible');
+    for (let attempt = 0; attempt < 10 && (attempt === 0 || (await tooltip.count()) === 0); attempt += 1) {
+      await this.page.mouse.move(700, 850);
+      await this.treeItem(item).locator('.label-name').hover();
+      await this.page.waitForTimeout(830);
+    }
+    return tooltip;
+  }
+
   async treeAction(item: string | RegExp, action: string) {
     await this.treeItem(item).hover();
     await this.treeItem(item).getByRole('button', { name: action }).click();

@@ -117,6 +117,7 @@ describe('advice', () => {
       rangeMs: undefined,
     });
     expect(adviceFor(looks(10, 1_000, [])).assumptions[0]).toContain('No change was seen in 10 s');
+    expect(adviceFor(looks(1, 60_000, everyMinute)).recommendedTtlMs).toBe(300_000);
     expect(adviceFor(looks(10, 60_000, everyMinute))).toMatchObject({
       recommendedTtlMs: 0,
       rangeMs: undefined,

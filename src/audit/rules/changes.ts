@@ -116,6 +116,23 @@ function idleNotifications({ notifications }: SubjectEvidence, steps: readonly S
   }, 0);
 }
 
+/** Where the content does change at times, only a lone notification between two equal fetches is surely idle. */
+function longestIdleRun(about: SubjectEvidence, steps: readonly Step[], partner: readonly Step[]): number {
+  const changedAt = [...steps, ...partner]
+    .filter(({ change }) => change()?.kind !== 'same')
+    .map(({ before, after }) => [before.from, after.to + NOTIFICATION_GRACE_MS]);
+  let [run, longest] = [0, 0];
+  for (const { before, after } of steps) {
+    const heard = about.notifications.filter(
+      ({ identity, at }) => identity === after.identity && at > before.to && at <= after.to,
+    );
+    const isNearChange = changedAt.some(([from = 0, to = 0]) => after.to >= from && before.to <= to);
+    run = isNearChange || heard.length > 1 ? 0 : run + heard.length;
+    longest = Math.max(longest, run);
+  }
+  return longest;
+}
+
 export const CHANGE_RULES: readonly Rule[] = [
   {
     id: 'order-unstable',
@@ -192,16 +209,21 @@ export const CHANGE_RULES: readonly Rule[] = [
         return [];
       const templates =
         subject.method === 'resources/list' ? evidence.find('resources/templates/list') : undefined;
-      const counts = [...snapshots.values()].map((series) =>
-        idleNotifications(about, stepsOf(series, evidence)),
-      );
-      const idle = Math.max(0, ...counts);
+      const templateSteps = templates ? allSteps(templates, evidence) : [];
       const templatesLag =
         templates &&
         allSnapshots(templates).length > 0 &&
-        idleNotifications(templates, allSteps(templates, evidence)) < IN_A_ROW;
-      const steps = [about, templates].flatMap((each) => (each ? allSteps(each, evidence) : []));
-      return idle >= IN_A_ROW && !templatesLag && steps.every(({ change }) => change()?.kind === 'same')
+        idleNotifications(templates, templateSteps) < IN_A_ROW;
+      const hasChanged = [...allSteps(about, evidence), ...templateSteps].some(
+        ({ change }) => change()?.kind !== 'same',
+      );
+      const counts = [...snapshots.values()]
+        .map((series) => stepsOf(series, evidence))
+        .map((steps) =>
+          hasChanged ? longestIdleRun(about, steps, templateSteps) : idleNotifications(about, steps),
+        );
+      const idle = Math.max(0, ...counts);
+      return idle >= IN_A_ROW && !templatesLag
         ? [{ subject, message: `${placeOf(about)} was the same after ${idle} notifications in a row.` }]
         : [];
     },

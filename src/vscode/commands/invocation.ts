@@ -21,7 +21,8 @@ const flag = z.optional(z.boolean('must be true or false'));
 const oneOf = <T extends string>(names: readonly T[]): z.ZodMiniOptional<z.ZodMiniType<T>> =>
   z.optional(z.literal(names, `must be one of ${names.join(', ')}`));
 const upTo = (most: number): z.ZodMiniOptional<z.ZodMiniType<number>> => {
-  const message = `must be a whole number from 1 to ${most.toLocaleString('en')}`;
+  // A function, because the first use of a locale takes as long as the rest of activation.
+  const message = { error: () => `must be a whole number from 1 to ${most.toLocaleString('en')}` };
   return z.optional(z.int(message).check(z.gte(1, message), z.lte(most, message)));
 };
 

@@ -1,16 +1,20 @@
 import type { FetchLike } from '@modelcontextprotocol/client';
-import { type IncomingMessage, request } from 'node:http';
+import { Agent, type IncomingMessage, request } from 'node:http';
 import { Readable } from 'node:stream';
 
 const WITHOUT_BODY = new Set([204, 205, 304]);
 
-/** HTTP over a Unix socket or a Windows pipe, which `fetch` cannot do. */
-export function socketFetch(socketPath: string): FetchLike {
+const agent = new Agent({ keepAlive: true, timeout: 4_000 });
+
+/**
+ * HTTP to this machine. `fetch` cannot use a socket or a pipe, and the editor's version of it opens a new
+ * connection for every request, which a long walk on loopback would run out of.
+ */
+export function localFetch(socketPath?: string): FetchLike {
   return async (url, { method, headers, body, signal } = {}) => {
-    const { pathname, search } = new URL(url);
     const reply = await new Promise<IncomingMessage>((resolve, reject) => {
-      const options = { socketPath, method, path: pathname + search, signal: signal ?? undefined };
-      request({ ...options, headers: Object.fromEntries(new Headers(headers)) }, resolve)
+      const options = { agent, socketPath, method, signal: signal ?? undefined };
+      request(url, { ...options, headers: Object.fromEntries(new Headers(headers)) }, resolve)
         .on('error', reject)
         .end(body);
     });
