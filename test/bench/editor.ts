@@ -164,6 +164,8 @@ async function idle(origin: string) {
       const { user, system } = process.cpuUsage(before);
       return `${((user + system) / 150_000).toFixed(2)}%`;
     };
+    await sleep(20_000);
+    const before = await inHost(processorShare);
     await editor.openSidebar();
     for (const server of Object.keys(servers)) await inHost(command, ['connect', { server }]);
     await inHost(command, ['openInspector', {}]);
@@ -171,8 +173,13 @@ async function idle(origin: string) {
     const open = await inHost(processorShare);
     await editor.closeEditor();
     await editor.command('View: Show Explorer');
-    await sleep(3_000);
-    return { servers: 20, 'views open': open, 'views hidden': await inHost(processorShare) };
+    await sleep(10_000);
+    return {
+      servers: 20,
+      'before activation': before,
+      'views open': open,
+      'views hidden': await inHost(processorShare),
+    };
   });
 }
 

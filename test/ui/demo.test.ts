@@ -29,7 +29,7 @@ test('the tree ticks without losing its selection, its expansion or a tooltip', 
   expect(await tooltip.innerText()).toContain('ttlMs: sent 300000, in effect 5 min');
   expect(await selectedInTree().innerText()).toContain('page 1');
   expect(await editor.treeItem('prompts/list').getAttribute('aria-expanded')).toBe('true');
-  await editor.page.mouse.move(900, 5);
+  await editor.page.mouse.move(700, 850);
 });
 
 test('the panel and the tree follow each other', async () => {

@@ -68,7 +68,7 @@ test("a server's markup stays text in quick picks, the tree and its tooltips", a
       .locator('.codicon-zap, b, a[data-href]')
       .count(),
   ).toBe(0);
-  await editor.page.mouse.move(900, 5);
+  await editor.page.mouse.move(700, 850);
 });
 
 test('the panel works by keyboard alone', async () => {

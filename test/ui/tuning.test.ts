@@ -89,7 +89,7 @@ test('every view passes an accessibility check in every theme', async () => {
     await editor.setTheme(theme, bodyClass);
     for (const view of ['Entries', 'Timeline', 'Findings', 'Tuning', 'Metrics']) {
       await tab(view);
-      await editor.page.mouse.move(900, 5);
+      await editor.page.mouse.move(700, 850);
       await editor.page.waitForTimeout(400);
       violations.push(
         ...(await editor.accessibilityViolations()).map((violation) => `${name} ${view}: ${violation}`),

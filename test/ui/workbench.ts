@@ -140,7 +140,7 @@ export class Editor {
       .getByText(label, { exact: true })
       .first()
       .click();
-    await this.page.mouse.move(900, 5);
+    await this.page.mouse.move(700, 850);
   }
 
   async type(prompt: string | RegExp, text?: string) {
