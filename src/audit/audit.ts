@@ -22,7 +22,7 @@ export interface AuditOptions {
 }
 
 export const DEFAULT_READS = 10;
-export const DEFAULT_WAIT_MS = 2_000;
+const DEFAULT_WAIT_MS = 2_000;
 
 /** Probes a server over connections and a cache of its own. It never calls a tool. */
 export async function audit(options: AuditOptions): Promise<Report> {

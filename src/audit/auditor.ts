@@ -11,7 +11,7 @@ import { RULES } from './rules';
 type RuleHit = readonly [Rule, Hit];
 
 /** An audit's comparisons fit within this many, so it is only a long watch that gets thinned. */
-const THINNED_FROM = 40;
+const THINNED_FROM = 120;
 
 /** Judges a journal as it grows: live traffic, an audit's probes, or a recording. */
 export class Auditor {

@@ -10,7 +10,7 @@ const overrides = z.optional(z.record(z.string(), z.nullable(scalar), 'must be a
 
 const entrySchema = z.looseObject(
   {
-    type: text,
+    type: z.nullable(text),
     command: text,
     args: z.optional(z.array(scalar, 'must be a list')),
     env: overrides,
@@ -95,8 +95,8 @@ function endpointOf(entry: z.infer<typeof entrySchema>, untypedUrl: string): End
   const { command, args = [], env = {}, envFile, cwd, url = entry.httpUrl ?? entry.serverUrl } = entry;
   if (!command && !url) throw new Error('it has neither "command" nor "url"');
   const type =
-    entry.type ?? (typeof entry.transport === 'string' ? entry.transport : command ? 'stdio' : untypedUrl);
-  const spelling = type.toLowerCase().replace(/[-_]/g, '');
+    entry.type || (typeof entry.transport === 'string' ? entry.transport : command ? 'stdio' : untypedUrl);
+  const spelling = type.toLowerCase().replace(/[-_\s]/g, '');
   const transport = Object.hasOwn(TRANSPORTS, spelling) ? TRANSPORTS[spelling] : undefined;
   if (transport === undefined) throw new Error(`its type "${type}" is not stdio, http or sse`);
 

@@ -35,7 +35,7 @@ export const utf8 = new TextDecoder('utf-8', { fatal: true });
 export async function readConfig(source: FileSource): Promise<ConfigContents> {
   try {
     const text = utf8.decode(await readFile(source.file));
-    return parseConfig(source.file.endsWith('.toml') ? parseToml(text) : parseJsonc(text), source);
+    return parseConfig(/\.toml$/i.test(source.file) ? parseToml(text) : parseJsonc(text), source);
   } catch (error) {
     const { code, message: cause } = error as NodeJS.ErrnoException;
     if (code === 'ENOENT' || code === 'ENOTDIR') return { servers: [], problems: [] };

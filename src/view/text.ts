@@ -12,7 +12,7 @@ export function visible(text: string, longest = 2_000): string {
   );
 }
 
-export function shorten(text: string, longest: number): string {
+function shorten(text: string, longest: number): string {
   return text.length > longest ? `${text.slice(0, longest - 1)}…` : text;
 }
 

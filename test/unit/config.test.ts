@@ -31,6 +31,8 @@ describe('a file as people save it gives the same servers as a clean one', () =>
     ['mcpServers', CLEAN.replace('servers', 'mcpServers')],
     ['no wrapper', `{${LOCAL}, ${REMOTE}}`],
     ['no type', CLEAN.replace('"type": "stdio",', '')],
+    ['a null type', CLEAN.replace('"stdio"', 'null')],
+    ['spaces around a type', CLEAN.replace('"sse"', '" SSE "')],
     ['transport for type', CLEAN.replaceAll('"type"', '"transport"')],
     ['unknown fields', CLEAN.replace('"command"', '"gallery": true, "command"')],
     ['numbers and booleans in env', CLEAN.replace('"1"', '1').replace('"true"', 'true')],

@@ -60,7 +60,7 @@ test("reads Codex's TOML, with headers by variable name and a line for each serv
     authorization: 'Bearer me',
     'x-a': '${WHO}',
   });
-  const { problems } = await read('.codex/config.toml', '[mcp_servers.a]\ntoken = planted\n');
+  const { problems } = await read('CONFIG.TOML', '[mcp_servers.a]\ntoken = planted\n');
   expect(problems).toMatchObject([{ line: 2, message: expect.not.stringContaining('planted') }]);
 });
 
