@@ -10,7 +10,8 @@ export interface Change {
   readonly after?: Entry;
 }
 
-type Pages = Map<number, Entry>;
+/** By page number, less one. A partition may hold only the later pages of a list. */
+type Pages = (Entry | undefined)[];
 
 /** Holds entries by subject, partition and page, and knows who may see which. */
 export class EntryStore {
@@ -19,15 +20,15 @@ export class EntryStore {
   private readonly holders = new Map<string, Set<string>>();
 
   at({ subject, owner, page }: Slot): Entry | undefined {
-    return this.subjects.get(subjectId(subject))?.get(owner)?.get(page);
+    return this.subjects.get(subjectId(subject))?.get(owner)?.[page - 1];
   }
 
   /** One's own partition comes first, and after a private page it is the only one. */
   visibleTo(identity: string, subject: Subject, page: number, ownOnly = false): Entry | undefined {
     const partitions = this.subjects.get(subjectId(subject));
-    const own = partitions?.get(identity)?.get(page);
+    const own = partitions?.get(identity)?.[page - 1];
     if (own !== undefined || ownOnly) return own;
-    const shared = partitions?.get(undefined)?.get(page);
+    const shared = partitions?.get(undefined)?.[page - 1];
     return shared?.withheldFrom?.includes(identity) ? undefined : shared;
   }
 
@@ -74,7 +75,7 @@ export class EntryStore {
 
   put(entry: Entry): void {
     const partitions = ensure(this.subjects, subjectId(entry.subject), () => new Map<Owner, Pages>());
-    ensure(partitions, entry.owner, (): Pages => new Map()).set(entry.page, entry);
+    ensure(partitions, entry.owner, (): Pages => [undefined])[entry.page - 1] = entry;
     const readUri = entry.subject.uri;
     if (readUri === undefined) return;
     for (const uri of entry.heldUris ?? []) {
@@ -89,7 +90,8 @@ export class EntryStore {
   }
 
   drop(before: Entry, reason: Reason): Change {
-    this.subjects.get(subjectId(before.subject))?.get(before.owner)?.delete(before.page);
+    const pages = this.subjects.get(subjectId(before.subject))?.get(before.owner);
+    if (pages !== undefined) pages[before.page - 1] = undefined;
     return { slot: before, reason, before };
   }
 }
@@ -109,6 +111,6 @@ export function ensure<K, V>(map: Map<K, V>, key: K, create: () => V): V {
 }
 
 function collect(partitions: Map<Owner, Pages> | undefined, into: Entry[]): Entry[] {
-  for (const pages of partitions?.values() ?? []) for (const entry of pages.values()) into.push(entry);
+  for (const pages of partitions?.values() ?? []) for (const entry of pages) if (entry) into.push(entry);
   return into;
 }

@@ -111,7 +111,9 @@ export async function signIn(serverUrl: string, options: SignInOptions): Promise
     const { resourceMetadataUrl, scope } = extractWWWAuthenticateParams(challenge);
     const flow = { serverUrl, resourceMetadataUrl, scope, fetchFn };
 
-    await auth(provider, flow);
+    await auth(provider, flow).catch((error: unknown) => {
+      throw challenge.status === 401 ? error : new Error('the server did not ask for a sign-in');
+    });
     const { authorizationUrl } = provider;
     if (!authorizationUrl?.protocol.match(/^https?:$/))
       throw new Error('its sign-in page is not a web address');

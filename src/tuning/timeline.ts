@@ -184,14 +184,21 @@ export class Timeline {
     for (const lane of this.lanes.values())
       if ((lane.stays[0]?.to ?? start) < start) lane.stays = lane.stays.filter(({ to }) => to >= start);
     const trim = <T>(list: T[], timeOf: (item: T) => Millis): void => {
+      if (list[0] === undefined || timeOf(list[0]) >= start) return;
       const kept = list.findIndex((item) => timeOf(item) >= start);
       list.splice(0, kept === -1 ? list.length : kept);
     };
     for (const { accesses, hits, notifications, samples } of this.tracks.values()) {
-      for (const times of [accesses, hits]) trim(times, (at) => at);
-      for (const list of [notifications, ...samples.values()]) trim<{ at: Millis }>(list, ({ at }) => at);
+      trim(accesses, Number);
+      trim(hits, Number);
+      trim(notifications, atOf);
+      for (const list of samples.values()) trim(list, atOf);
     }
   }
+}
+
+function atOf({ at }: { readonly at: Millis }): Millis {
+  return at;
 }
 
 function busiest({ samples }: Track): string {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { writeFiles } from '../launcher/profile.mjs';
 import { HOUR } from '../servers/script';
-import { command, connected, eventually, setSetting, test, workspace } from './suite';
+import { command, connected, eventually, serve, setSetting, test, workspace } from './suite';
 
 const readAs = async (run, identity: string) =>
   (await run('access', { method: 'resources/read', uri: 'test://one', identity })).items[0].text;
@@ -62,7 +62,12 @@ test('refetches on notification only when the setting says so', async () => {
 
 test('restarts when a dev.watch file changes, and not after a disconnect', async () => {
   writeFiles(workspace, { 'build/server.js': '' });
-  const { script, entries, run } = await connected('stdio', undefined, { dev: { watch: 'build/**/*.js' } });
+  const { script, entry } = await serve('stdio');
+  // In .vscode/mcp.json, the editor's own MCP client would start the server on each edit too.
+  await setSetting('servers', { watched: { ...entry, dev: { watch: 'build/**/*.js' } } });
+  const run = (id: string) => command(id, { server: 'watched' });
+  const entries = async () => (await run('getEntries')).filter(({ method }) => method === 'tools/list');
+  await run('connect');
   script.pages[0].ttlMs = 5;
   let edits = 0;
   await eventually(async () => {

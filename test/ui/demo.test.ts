@@ -96,7 +96,7 @@ test('filters and sorts, and keeps both over hiding and a window reload', async 
   const lines = () => editor.panel.getByRole('treegrid').getByRole('rowgroup').getByRole('row');
   const filter = () => editor.panel.getByRole('textbox', { name: 'Filter entries' });
   await filter().fill('read public');
-  await editor.panel.getByRole('button', { name: 'TTL' }).click();
+  await editor.panel.getByRole('button', { name: 'TTL', exact: true }).click();
   const sorted = /^demo:\/\/stations.* demo:\/\/forecast.* demo:\/\/guide[^:]*:\d\d \d+$/;
   await textOf(lines()).toMatch(sorted);
   await editor.command('File: New Untitled Text File');

@@ -18,6 +18,8 @@ const server = await startServer('raw http', (script) => {
 afterAll(() => server.close());
 
 const editor = useEditor({ files: { '.vscode/mcp.json': { servers: { [MARKUP]: server.entry } } } });
+/** These take away what the other commands work on. */
+const LAST = /Demo|Disconnect|Clear/;
 const quickInput = () => editor.page.locator('.quick-input-widget:visible');
 const press = async (...keys: string[]) => {
   for (const key of keys) await editor.page.keyboard.press(key, { delay: 30 });
@@ -99,7 +101,10 @@ test(
       .filter(({ command }) => !menus.commandPalette.some((hidden) => hidden.command === command))
       .map(({ title }) => title);
     const complaints = new Set();
-    for (const title of titles.filter((each) => !/Demo|Disconnect/.test(each))) {
+    for (const title of [
+      ...titles.filter((each) => !LAST.test(each)),
+      ...titles.filter((each) => LAST.test(each)),
+    ]) {
       await editor.page.locator('.part.statusbar').focus();
       await type(title);
       await editor.page.waitForTimeout(400);
@@ -118,6 +123,7 @@ test(
     // These have nothing to work on here, and say so.
     expect([...complaints]).toEqual([
       'Only an identity from Add Identity can be removed here. The others are in the settings.',
+      'Signing in failed: the server did not ask for a sign-in. If the server has no OAuth, add an identity with a token.',
     ]);
   },
 );
