@@ -4,7 +4,7 @@ import { type Subject, subjectId } from '../cache/keys';
 import { isList, type Method, METHOD_NAMES, NOTIFICATIONS } from '../cache/methods';
 import { type Snapshot, snapshotOf } from '../cache/snapshot';
 import type { CacheState, Effect } from '../cache/state';
-import { ensure } from '../cache/store';
+import { appended, ensure } from '../cache/collections';
 import { Coverage } from './coverage';
 import { HostConduct } from './host-conduct';
 
@@ -103,7 +103,8 @@ export class Evidence {
     const snapshot = snapshotOf(event, cache);
     if (snapshot !== undefined) {
       const evidence = this.of(snapshot.subject);
-      ensure(evidence.snapshots, snapshot.identity, (): Snapshot[] => []).push(snapshot);
+      const { identity } = snapshot;
+      evidence.snapshots.set(identity, appended(evidence.snapshots.get(identity) ?? [], snapshot));
       return [evidence];
     }
     return this.noteAnswer(event, effect);

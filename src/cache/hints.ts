@@ -7,7 +7,9 @@ export interface SentHints {
 }
 
 export function sentHints({ ttlMs, cacheScope }: SentHints): SentHints {
-  return { ...(ttlMs !== undefined && { ttlMs }), ...(cacheScope !== undefined && { cacheScope }) };
+  // Spreading the two would give each result a hidden class of its own.
+  if (ttlMs === undefined) return cacheScope === undefined ? {} : { cacheScope };
+  return cacheScope === undefined ? { ttlMs } : { ttlMs, cacheScope };
 }
 
 /** The specification reads an absent or negative TTL as 0. We do the same for whatever is not a number. */

@@ -1,8 +1,9 @@
+import { appended, ensure } from './collections';
 import { type BodyId, type Entry, isFresh, type Millis, type Reason, remainingMs } from './entry';
 import type { AccessEvent, CacheEvent, Stamp, StreamEvent } from './events';
 import { type Slot, slotId } from './keys';
 import type { CacheState, Effect } from './state';
-import { type Change, ensure } from './store';
+import type { Change } from './store';
 
 export interface HistoryRecord extends Reason {
   readonly seq: number;
@@ -65,8 +66,9 @@ export class History {
   }
 
   /** Keeps the last line of each slot, which explains its present state. */
-  forgetBefore({ seq, at }: Stamp): void {
+  *forgetBefore({ seq, at }: Stamp): Iterable<void> {
     for (const history of this.slots.values()) {
+      yield;
       if (history.records.length < 2 || (history.records[0]?.seq ?? seq) >= seq) continue;
       const last = history.records.at(-1);
       history.records = history.records.filter((record) => record.seq >= seq || record === last);
@@ -80,16 +82,22 @@ export class History {
     const history = this.historyOf(slot);
 
     const expiry = unrecordedExpiry(history, before, reason.at);
-    if (expiry !== undefined) history.records.push(expiry);
-    const record: HistoryRecord = { ...reason, seq, ttlLeftMs: before ? remainingMs(before, reason.at) : 0 };
-    if (reason.cause === 'fetched' && after !== undefined) {
-      const { fetchedBy, body } = after;
-      history.records.push({ ...record, fetchedBy, body, previousBody: history.lastBody });
-      history.lastBody = body;
-    } else {
-      history.records.push(record);
-      if (after === undefined || !isFresh(after, reason.at)) history.staleRequestSeq = before?.requestSeq;
-    }
+    if (expiry !== undefined) history.records = appended(history.records, expiry);
+    const { cause, at, simulated, detail } = reason;
+    const fetched = cause === 'fetched' ? after : undefined;
+    history.records = appended(history.records, {
+      cause,
+      at,
+      simulated,
+      detail,
+      seq,
+      ttlLeftMs: before ? remainingMs(before, at) : 0,
+      fetchedBy: fetched?.fetchedBy,
+      body: fetched?.body,
+      previousBody: fetched && history.lastBody,
+    });
+    if (fetched !== undefined) history.lastBody = fetched.body;
+    else if (after === undefined || !isFresh(after, at)) history.staleRequestSeq = before?.requestSeq;
     return [formerId, slotId(slot)];
   }
 

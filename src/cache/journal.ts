@@ -7,8 +7,13 @@ import { CacheState, type Effect } from './state';
 
 export type JournalListener = (event: CacheEvent, effect: Effect, touchedSlots: readonly string[]) => void;
 
+/** Forgets what a projection holds from before the first event that is left, yielding after each small step. */
+export type Sweep = (first: CacheEvent) => Iterable<void>;
+
 /** Old events go in batches, so that recording one stays cheap. */
-const DROPPED_SHARE = 0.05;
+const DROPPED_SHARE = 0.005;
+/** A sweep visits every entry, so it is spread over the events that follow. */
+const SWEEP_STEPS_PER_EVENT = 20;
 
 /** The one way in: stamps each event, keeps a bounded tail, and folds it into the state and its projections. */
 export class Journal {
@@ -20,7 +25,8 @@ export class Journal {
   readonly tail: CacheEvent[] = [];
   droppedEvents = 0;
 
-  private readonly dropListeners = [(first: CacheEvent): void => this.history.forgetBefore(first)];
+  private readonly sweeps: Sweep[] = [(first) => this.history.forgetBefore(first)];
+  private sweeping: Iterator<void> | undefined;
   private lastSeq = 0;
   private readonly listeners = new Set<JournalListener>();
 
@@ -49,7 +55,9 @@ export class Journal {
     const touchedSlots = this.history.apply(event, effect, this.cache);
     this.metrics.apply(event, effect);
     if (this.tail.length > this.capacity) this.dropOldest();
+
     for (const listener of this.listeners) listener(event, effect, touchedSlots);
+    this.sweepOn();
     return effect;
   }
 
@@ -59,16 +67,27 @@ export class Journal {
     return () => this.listeners.delete(listener);
   }
 
-  /** Calls back after the oldest events have gone, with the first that is left. */
-  onDrop(listener: (first: CacheEvent) => void): void {
-    this.dropListeners.push(listener);
+  onDrop(sweep: Sweep): void {
+    this.sweeps.push(sweep);
   }
 
   private dropOldest(): void {
     const dropped = this.tail.splice(0, Math.ceil(this.capacity * DROPPED_SHARE));
     for (const event of dropped) this.checkpoint.apply(event);
     this.droppedEvents += dropped.length;
+    this.sweeping ??= this.sweepAll();
+  }
+
+  private sweepOn(): void {
+    const { sweeping } = this;
+    // Set aside meanwhile, because a step may record an event, and a generator cannot be entered twice.
+    this.sweeping = undefined;
+    for (let step = 0; step < SWEEP_STEPS_PER_EVENT; step += 1) if (sweeping?.next().done !== false) return;
+    this.sweeping = sweeping;
+  }
+
+  private *sweepAll(): Iterator<void> {
     const [first] = this.tail;
-    if (first !== undefined) for (const listener of this.dropListeners) listener(first);
+    if (first !== undefined) for (const sweep of this.sweeps) yield* sweep(first);
   }
 }

@@ -1,3 +1,4 @@
+import { ensure } from './collections';
 import { type Cause, type Entry, isFresh, lifetimeFrom, type Reason } from './entry';
 import type {
   CacheEvent,
@@ -14,7 +15,7 @@ import { effectiveScope, effectiveTtl } from './hints';
 import { type Slot, type Subject, subjectId } from './keys';
 import { type Method, NOTIFICATIONS } from './methods';
 import { place } from './placement';
-import { type Change, ensure, EntryStore, selects } from './store';
+import { type Change, EntryStore, selects } from './store';
 
 export interface Effect {
   readonly changes: readonly Change[];

@@ -1,3 +1,4 @@
+import { appended, ensure } from './collections';
 import type { Entry, Reason } from './entry';
 import type { Selector } from './events';
 import { type Owner, type Slot, type Subject, subjectId } from './keys';
@@ -10,25 +11,28 @@ export interface Change {
   readonly after?: Entry;
 }
 
-/** By page number, less one. A partition may hold only the later pages of a list. */
-type Pages = (Entry | undefined)[];
+interface Partition {
+  readonly owner: Owner;
+  /** By page number, less one. A partition may hold only the later pages of a list. */
+  readonly pages: (Entry | undefined)[];
+}
 
 /** Holds entries by subject, partition and page, and knows who may see which. */
 export class EntryStore {
-  private readonly subjects = new Map<string, Map<Owner, Pages>>();
+  private readonly subjects = new Map<string, Partition[]>();
   /** For each URI, the reads of other URIs whose `contents` have held it. */
   private readonly holders = new Map<string, Set<string>>();
 
   at({ subject, owner, page }: Slot): Entry | undefined {
-    return this.subjects.get(subjectId(subject))?.get(owner)?.[page - 1];
+    return pagesOf(owner, this.partitionsOf(subject))?.[page - 1];
   }
 
   /** One's own partition comes first, and after a private page it is the only one. */
   visibleTo(identity: string, subject: Subject, page: number, ownOnly = false): Entry | undefined {
-    const partitions = this.subjects.get(subjectId(subject));
-    const own = partitions?.get(identity)?.[page - 1];
+    const partitions = this.partitionsOf(subject);
+    const own = pagesOf(identity, partitions)?.[page - 1];
     if (own !== undefined || ownOnly) return own;
-    const shared = partitions?.get(undefined)?.[page - 1];
+    const shared = pagesOf(undefined, partitions)?.[page - 1];
     return shared?.withheldFrom?.includes(identity) ? undefined : shared;
   }
 
@@ -40,14 +44,15 @@ export class EntryStore {
 
   /** The linked pages that an identity would walk, fresh or not. */
   chain(identity: string, subject: Subject): Entry[] {
-    const pages: Entry[] = [];
-    for (let page: Entry | undefined; (page = this.following(identity, subject, page));) pages.push(page);
+    let pages: Entry[] = [];
+    for (let page: Entry | undefined; (page = this.following(identity, subject, page));)
+      pages = appended(pages, page);
     return pages;
   }
 
   /** The pages of one subject, in every partition. */
   of(subject: Subject): Entry[] {
-    return collect(this.subjects.get(subjectId(subject)), []);
+    return collect(this.partitionsOf(subject), []);
   }
 
   all(): Entry[] {
@@ -74,9 +79,13 @@ export class EntryStore {
   }
 
   put(entry: Entry): void {
-    const partitions = ensure(this.subjects, subjectId(entry.subject), () => new Map<Owner, Pages>());
-    ensure(partitions, entry.owner, (): Pages => [undefined])[entry.page - 1] = entry;
-    const readUri = entry.subject.uri;
+    const { subject, owner, page } = entry;
+    const partitions = this.partitionsOf(subject);
+    let pages = pagesOf(owner, partitions);
+    if (pages === undefined)
+      this.subjects.set(subjectId(subject), appended(partitions, { owner, pages: (pages = [undefined]) }));
+    pages[page - 1] = entry;
+    const readUri = subject.uri;
     if (readUri === undefined) return;
     for (const uri of entry.heldUris ?? []) {
       if (uri !== readUri) ensure(this.holders, uri, () => new Set<string>()).add(readUri);
@@ -90,9 +99,13 @@ export class EntryStore {
   }
 
   drop(before: Entry, reason: Reason): Change {
-    const pages = this.subjects.get(subjectId(before.subject))?.get(before.owner);
+    const pages = pagesOf(before.owner, this.partitionsOf(before.subject));
     if (pages !== undefined) pages[before.page - 1] = undefined;
     return { slot: before, reason, before };
+  }
+
+  private partitionsOf(subject: Subject): Partition[] {
+    return this.subjects.get(subjectId(subject)) ?? [];
   }
 }
 
@@ -104,13 +117,11 @@ export function selects({ method, uri, page }: Selector, place: Pick<Slot, 'subj
   );
 }
 
-export function ensure<K, V>(map: Map<K, V>, key: K, create: () => V): V {
-  let value = map.get(key);
-  if (value === undefined) map.set(key, (value = create()));
-  return value;
+function pagesOf(owner: Owner, partitions: readonly Partition[]): Partition['pages'] | undefined {
+  return partitions.find((partition) => partition.owner === owner)?.pages;
 }
 
-function collect(partitions: Map<Owner, Pages> | undefined, into: Entry[]): Entry[] {
-  for (const pages of partitions?.values() ?? []) for (const entry of pages) if (entry) into.push(entry);
+function collect(partitions: readonly Partition[], into: Entry[]): Entry[] {
+  for (const { pages } of partitions) for (const entry of pages) if (entry) into.push(entry);
   return into;
 }

@@ -115,11 +115,23 @@ export class BodyStore {
   }
 
   /** Bodies go with the events that refer to them, unless an entry still does. */
-  private keepOnlyReferenced({ tail, cache }: Journal): void {
-    const oldest = tail.find((event) => event.type === 'response')?.summary.body ?? this.lastId;
-    const probed = tail.filter((event) => event.type === 'probe').flatMap(({ pages }) => pages);
-    const held = new Set([...cache.entries.all(), ...probed].map(({ body }) => body));
-    for (const id of [...this.bodies.keys()]) if (id < oldest && !held.has(id)) this.bodies.delete(id);
+  private *keepOnlyReferenced({ tail, cache }: Journal): Iterable<void> {
+    // Copied at one moment, since all three change between the steps.
+    const [events, entries, ids] = [[...tail], cache.entries.all(), [...this.bodies.keys()]];
+    const oldest = events.find((event) => event.type === 'response')?.summary.body ?? this.lastId;
+    const held = new Set<BodyId>();
+    for (const { body } of entries) {
+      held.add(body);
+      yield;
+    }
+    for (const event of events) {
+      if (event.type === 'probe') for (const { body } of event.pages) held.add(body);
+      yield;
+    }
+    for (const id of ids) {
+      if (id < oldest && !held.has(id)) this.bodies.delete(id);
+      yield;
+    }
   }
 }
 

@@ -6,7 +6,7 @@ import { type Slot, slotId, type Subject, subjectId } from '../cache/keys';
 import { NOTIFICATIONS } from '../cache/methods';
 import { snapshotOf } from '../cache/snapshot';
 import type { Effect } from '../cache/state';
-import { ensure } from '../cache/store';
+import { appended, ensure } from '../cache/collections';
 import type { Interval } from './rate';
 
 export interface Span {
@@ -21,6 +21,7 @@ export interface Stay extends Span {
 
 /** A look at the server's content. */
 interface Sample {
+  readonly identity: string;
   readonly at: Millis;
   readonly bodies: readonly BodyId[];
   /** Worked out when first asked. `null` where a body is gone. */
@@ -32,7 +33,7 @@ export interface Track {
   accesses: Millis[];
   hits: Millis[];
   notifications: { readonly at: Millis; readonly identity: string; readonly simulated: boolean }[];
-  readonly samples: Map<string, Sample[]>;
+  samples: Sample[];
   /** The pages as last seen. */
   latest: readonly Entry[];
 }
@@ -66,7 +67,7 @@ export class Timeline {
 
   /** @param identity By default, the one that has looked most often. */
   observations(track: Track, identity = busiest(track)): Observation[] {
-    const samples = track.samples.get(identity) ?? [];
+    const samples = track.samples.filter((sample) => sample.identity === identity);
     const heard = track.notifications.filter(
       (notification) => notification.identity === identity && !notification.simulated,
     );
@@ -115,8 +116,8 @@ export class Timeline {
     if (event.type === 'stream') this.noteStream(event.identity, event.state === 'open', at);
     if (event.type === 'access' && !event.isRefresh) {
       const track = this.trackOf(event.subject);
-      track.accesses.push(at);
-      if (event.source === 'cache') track.hits.push(at);
+      track.accesses = appended(track.accesses, at);
+      if (event.source === 'cache') track.hits = appended(track.hits, at);
     }
     if (event.type === 'notification') {
       const reads = [event.uri, ...(event.parentUris ?? [])].flatMap(
@@ -124,7 +125,11 @@ export class Timeline {
       );
       const lists = NOTIFICATIONS[event.method].map((method) => this.trackOf({ method }));
       for (const track of [...reads, ...lists])
-        track.notifications.push({ at, identity: event.identity, simulated: event.origin === 'simulated' });
+        track.notifications = appended(track.notifications, {
+          at,
+          identity: event.identity,
+          simulated: event.origin === 'simulated',
+        });
     }
     const snapshot = snapshotOf(event, this.journal.cache);
     if (snapshot !== undefined) {
@@ -132,7 +137,8 @@ export class Timeline {
       track.latest = snapshot.pages;
       // Cached pages among fetched ones say nothing of the server as it is now.
       if (snapshot.isOneWalk)
-        ensure(track.samples, snapshot.identity, (): Sample[] => []).push({
+        track.samples = appended(track.samples, {
+          identity: snapshot.identity,
           at,
           bodies: snapshot.pages.map(({ body }) => body),
         });
@@ -151,11 +157,15 @@ export class Timeline {
     if (stay && stay.freshUntil > at) stay.freshUntil = staysOn ? Math.max(at, staleSince(after)) : at;
     if (stay && !staysOn) stay.to = Math.min(stay.to, at);
     if (after === undefined || staysOn) return;
-    const { stays } = ensure(this.lanes, slotId(after), () => ({
+    const lane = ensure(this.lanes, slotId(after), () => ({
       slot: { subject, owner, page },
       stays: [] as Stay[],
     }));
-    stays.push({ from: at, to: Infinity, freshUntil: Math.max(at, staleSince(after)) });
+    lane.stays = appended(lane.stays, {
+      from: at,
+      to: Infinity,
+      freshUntil: Math.max(at, staleSince(after)),
+    });
   }
 
   private noteStream(identity: string, isOpen: boolean, at: Millis): void {
@@ -173,34 +183,32 @@ export class Timeline {
       accesses: [],
       hits: [],
       notifications: [],
-      samples: new Map(),
+      samples: [],
       latest: [],
     }));
   }
 
-  private forgetBefore(start: Millis): void {
+  private *forgetBefore(start: Millis): Iterable<void> {
     this.start = start;
     this.unwatched = this.unwatched.filter(({ to }) => to >= start);
-    for (const lane of this.lanes.values())
-      if ((lane.stays[0]?.to ?? start) < start) lane.stays = lane.stays.filter(({ to }) => to >= start);
     const trim = <T>(list: T[], timeOf: (item: T) => Millis): void => {
-      if (list[0] === undefined || timeOf(list[0]) >= start) return;
       const kept = list.findIndex((item) => timeOf(item) >= start);
-      list.splice(0, kept === -1 ? list.length : kept);
+      if (kept !== 0) list.splice(0, kept === -1 ? list.length : kept);
     };
+    for (const { stays } of this.lanes.values()) {
+      trim(stays, ({ to }) => to);
+      yield;
+    }
     for (const { accesses, hits, notifications, samples } of this.tracks.values()) {
-      trim(accesses, Number);
-      trim(hits, Number);
-      trim(notifications, atOf);
-      for (const list of samples.values()) trim(list, atOf);
+      for (const times of [accesses, hits]) trim(times, Number);
+      for (const list of [notifications, samples]) trim<{ at: Millis }>(list, ({ at }) => at);
+      yield;
     }
   }
 }
 
-function atOf({ at }: { readonly at: Millis }): Millis {
-  return at;
-}
-
 function busiest({ samples }: Track): string {
-  return [...samples].sort(([, a], [, b]) => b.length - a.length)[0]?.[0] ?? '';
+  const counts = new Map<string, number>();
+  for (const { identity } of samples) counts.set(identity, (counts.get(identity) ?? 0) + 1);
+  return [...counts].sort(([, a], [, b]) => b - a)[0]?.[0] ?? '';
 }

@@ -59,7 +59,7 @@ export function timelineView(
     const track = lane && timeline.tracks.get(subjectId(lane.slot.subject));
     if (lane === undefined) return [];
     const stays = lane.stays.filter(({ from, to }) => to >= window.from && from <= end);
-    const identity = track?.samples.has(lane.slot.owner ?? '') ? lane.slot.owner : undefined;
+    const identity = track?.samples.find((sample) => sample.identity === lane.slot.owner)?.identity;
     const observations = track ? timeline.observations(track, identity) : [];
     const changes = observations.filter(({ changedPages }) => changedPages.includes(lane.slot.page));
     const outdated = outdatedSpans(stays, changes);

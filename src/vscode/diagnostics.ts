@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { ensure } from '../cache/store';
+import { ensure } from '../cache/collections';
 import { visible } from '../view/text';
 import type { Registry } from './registry';
 import type { Server } from './server';

@@ -1,0 +1,75 @@
+import { expect, test } from 'vitest';
+import { Journal } from '../../src/cache/journal';
+import { BodyStore } from '../../src/client/bodies';
+import { Timeline } from '../../src/tuning/timeline';
+
+const CAPACITY = 400;
+
+function cacheOf(maxBodyBytes?: number) {
+  let now = 0;
+  const journal = new Journal(() => (now += 1), true, CAPACITY);
+  const bodies = new BodyStore(journal, maxBodyBytes);
+  const timeline = new Timeline(journal, (body) => bodies.peekItems(body));
+  const fetch = (uri: string, text = String(now)) => {
+    const [identity, subject] = ['me', { method: 'resources/read', uri } as const];
+    const requestSeq = journal.nextSeq;
+    journal.record({
+      type: 'request',
+      request: { identity, subject, page: 1, cause: 'missing', followsPrivate: false },
+    });
+    const summary = bodies.add(subject, { ttlMs: 1e9, contents: [{ uri, text }] }, true);
+    journal.record({ type: 'response', requestSeq, summary, neededInput: false });
+    journal.record({
+      type: 'access',
+      identity,
+      subject,
+      source: 'server',
+      fetchedPages: [1],
+      isRefresh: false,
+    });
+    return summary.body;
+  };
+  return { journal, bodies, timeline, fetch };
+}
+
+test('forgets what only the dropped events spoke of, and keeps what explains each entry', () => {
+  const { journal, bodies, timeline, fetch } = cacheOf();
+  const [replaced, current] = [fetch('x://quiet'), fetch('x://quiet')];
+  const busy = Array.from({ length: 1_000 }, () => fetch('x://busy'));
+
+  expect(bodies.result(replaced)).toBeUndefined();
+  expect(bodies.result(current)).toBeDefined();
+  const [quietLines, busyLines] = [...journal.history.slots.values()].map(({ records }) => records.length);
+  expect(quietLines).toBe(1);
+  const track = timeline.tracks.get('resources/read x://busy');
+  const held = busy.filter((body) => bodies.result(body) !== undefined);
+  const { stays } = [...timeline.lanes.values()][1];
+  for (const kept of [busyLines, held.length, track.accesses.length, track.samples.length, stays.length]) {
+    expect(kept).toBeGreaterThanOrEqual(Math.floor(CAPACITY / 3));
+    expect(kept).toBeLessThan(CAPACITY / 2);
+  }
+});
+
+test('does a bounded share of the forgetting with each event, however many entries there are', () => {
+  const { journal, fetch } = cacheOf();
+  let [steps, finished, most] = [0, 0, 0];
+  journal.onDrop(function* () {
+    for (let step = 0; step < 5_000; step += 1) yield void (steps += 1);
+    finished += 1;
+  });
+  journal.subscribe(() => ([most, steps] = [Math.max(most, steps), 0]));
+  for (let index = 0; index < 1_000; index += 1) fetch(`x://${index}`);
+
+  expect(finished).toBeGreaterThan(0);
+  expect(most).toBe(20);
+});
+
+test('forgets while a large body evicts many small ones', () => {
+  const { journal, bodies, fetch } = cacheOf(100_000);
+  for (let index = 0; index < 3_000; index += 1)
+    fetch(`x://${index % 7}`, 'x'.repeat(index % 101 ? 1 : 90_000));
+
+  const entries = journal.cache.entries.all();
+  expect(entries).toHaveLength(7);
+  for (const { body } of entries) expect(bodies.result(body)).toBeDefined();
+});
