@@ -55,6 +55,7 @@ test('simulates and refetches from the palette, the tree and the panel', async (
   await editor.line('page 2').click();
   await editor.command('Simulate Notification', 'notifications/tools/list_changed');
   await textOf(editor.line('page 1')).toContain('invalidated (simulated)');
+  await textOf(editor.treeItem('page 2')).toContain('invalidated (simulated)');
   await editor.treeAction('page 2', 'Force Refetch');
   await textOf(history()).toMatch(
     /refetched same content .* forced .* notification simulated tools\/list_changed/,

@@ -19,7 +19,7 @@ afterAll(() => server.close());
 
 const editor = useEditor({ files: { '.vscode/mcp.json': { servers: { [MARKUP]: server.entry } } } });
 /** These take away what the other commands work on. */
-const LAST = /Demo|Disconnect|Clear/;
+const LAST = /Demo|Disconnect|Clear|Unreachable/;
 const quickInput = () => editor.page.locator('.quick-input-widget:visible');
 const press = async (...keys: string[]) => {
   for (const key of keys) await editor.page.keyboard.press(key, { delay: 30 });

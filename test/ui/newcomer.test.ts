@@ -135,7 +135,7 @@ test('works with several folders, and with none', async () => {
     },
   });
   const names = () => textOf(editor.sidebar.getByRole('treeitem').locator('.label-name'));
-  await editor.open({ workspace: path.join(home, 'both.code-workspace') });
+  await editor.openWorkspace(path.join(home, 'both.code-workspace'), 'two');
   await editor.openSidebar();
   await names().toBe('same api api (two/.vscode/mcp.json) shared other mine');
   await editor.open({ ew: 'true' });

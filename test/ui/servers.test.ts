@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, expect, test } from 'vitest';
 import { type Kind, startServer, type TestServer } from '../servers';
 import { NODE, REAL_SERVERS } from '../servers/listeners';
@@ -116,10 +117,25 @@ test("the panel's DOM does not grow with the number of rows", async () => {
     await connectTo(`pages${pageCount}`, entry);
     await textOf(editor.line('tools/list')).toContain(`${pageCount.toLocaleString('en')} pages`);
     await editor.line('page 1').click();
-    await textOf(editor.detail).toMatch(/end .*t1\.5/);
+    await textOf(editor.detail).toMatch(
+      new RegExp(`ran to ${pageCount.toLocaleString('en')} pages.* end .*t1\\.5`),
+    );
     nodes.push(await editor.panel.locator('*').count());
   }
   expect(nodes[1]).toBeLessThanOrEqual(nodes[0] + 5);
+});
+
+test('the tree keeps up while traffic never pauses', async () => {
+  const { entry } = await serve('raw http', (s) => {
+    s.handlers['tools/list'] = async ({ cursor = '1' }) => {
+      await sleep(30);
+      return { tools: [tool(cursor)], nextCursor: String(Number(cursor) + 1), ...PUBLIC };
+    };
+  });
+  await connectTo('endless', entry);
+  await textOf(editor.treeItem('tools/list')).toMatch(/\d\d pages/);
+
+  await editor.treeAction('endless', 'Disconnect');
 });
 
 test('shows a broken config with its line, and adds a server by URL', async () => {

@@ -66,6 +66,18 @@ export class Editor {
     await this.ready();
   }
 
+  /** code-server sometimes opens a workspace file without its folders, as its own Explorer shows. */
+  async openWorkspace(file: string, folder: string, attempts = 8) {
+    await this.open({ workspace: file });
+    await this.command('View: Show Explorer');
+    await this.treeItem(folder)
+      .waitFor({ timeout: 3_000 })
+      .catch((error) => {
+        if (attempts === 1) throw error;
+        return this.openWorkspace(file, folder, attempts - 1);
+      });
+  }
+
   async reload() {
     await Promise.all([
       this.page.waitForEvent('load'),

@@ -11,7 +11,8 @@ import { GroupNode, PageNode, ServerNode, type TreeNode } from './nodes';
 import { errorNode, moreNode, otherAppsNode, problemNode } from './notes';
 
 const TICK_MS = 1_000;
-const REDRAW_MS = 100;
+/** VS Code holds back a tree's changes until 200 ms pass without one, so a quicker pace would freeze it. */
+const REDRAW_MS = 250;
 const MOST_CHILDREN = 200;
 /** VS Code does not say when a tooltip closes, so this is the time allowed for reading one. */
 const TOOLTIP_MS = 20_000;
