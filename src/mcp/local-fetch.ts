@@ -1,20 +1,27 @@
 import type { FetchLike } from '@modelcontextprotocol/client';
-import { Agent, type IncomingMessage, request } from 'node:http';
+import { Agent, ClientRequest, type IncomingMessage } from 'node:http';
 import { Readable } from 'node:stream';
+import { urlToHttpOptions } from 'node:url';
 
 const WITHOUT_BODY = new Set([204, 205, 304]);
 
 const agent = new Agent({ keepAlive: true, timeout: 4_000 });
 
 /**
- * HTTP to this machine. `fetch` cannot use a socket or a pipe, and the editor's version of it opens a new
- * connection for every request, which a long walk on loopback would run out of.
+ * HTTP to this machine. `fetch` cannot use a socket or a pipe. The editor's versions of `fetch` and of
+ * `http.request` also open a new connection for every request, which a long walk on loopback would run out of.
  */
 export function localFetch(socketPath?: string): FetchLike {
   return async (url, { method, headers, body, signal } = {}) => {
     const reply = await new Promise<IncomingMessage>((resolve, reject) => {
-      const options = { agent, socketPath, method, signal: signal ?? undefined };
-      request(url, { ...options, headers: Object.fromEntries(new Headers(headers)) }, resolve)
+      const options = {
+        ...urlToHttpOptions(new URL(url)),
+        agent,
+        socketPath,
+        method,
+        signal: signal ?? undefined,
+      };
+      new ClientRequest({ ...options, headers: Object.fromEntries(new Headers(headers)) }, resolve)
         .on('error', reject)
         .end(body);
     });

@@ -34,10 +34,14 @@ export interface EntryRow {
   readonly history: readonly (Reason & { readonly ttlLeftMs: number })[];
 }
 
-export function* rowIds({ cache, history }: Journal): Generator<string> {
-  yield* history.slots.keys();
+export function rowIds(
+  { cache, history }: Journal,
+  isWanted: (slot: Slot) => boolean = () => true,
+): string[] {
+  const ids: string[] = [];
+  history.slots.forEach(({ slot }, id) => isWanted(slot) && ids.push(id));
   const inFlight = [...cache.flights.values()].map(({ request }) => slotId(cache.slotFor(request)));
-  yield* new Set(inFlight.filter((id) => !history.slots.has(id)));
+  return [...ids, ...new Set(inFlight.filter((id) => !history.slots.has(id)))];
 }
 
 /** An id with nothing to show is left out. */

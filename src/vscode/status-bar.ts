@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { staleSince } from '../cache/entry';
+import { isFresh } from '../cache/entry';
 import { count } from '../view/text';
 import { Batcher } from './batcher';
 import type { Registry } from './registry';
@@ -20,17 +20,21 @@ export function createStatusBar(registry: Registry): vscode.Disposable {
       session?.activeIdentities.length ? session : [],
     );
     if (sessions.length === 0) return item.hide();
-    const timesLeft = sessions.flatMap(({ journal }) => {
+    let [fresh, stale, wait] = [0, 0, LONGEST_WAIT_MS];
+    for (const { journal } of sessions) {
       const now = journal.now();
-      return journal.cache.entries.all().map((entry) => staleSince(entry) - now);
-    });
-    const fresh = timesLeft.filter((ms) => ms > 0);
-    const summary = `${fresh.length} fresh, ${timesLeft.length - fresh.length} stale`;
+      for (const entry of journal.cache.entries.all()) {
+        if (isFresh(entry, now)) {
+          fresh += 1;
+          wait = Math.min(wait, entry.expiresAt - now);
+        } else stale += 1;
+      }
+    }
+    const summary = `${fresh.toLocaleString('en')} fresh, ${stale.toLocaleString('en')} stale`;
     item.text = `$(database) ${summary}`;
     item.tooltip = `MCP Cache: ${summary}, on ${count(sessions.length, 'server')}. Click to open the inspector.`;
     item.show();
-    const wait = fresh.reduce((soonest, ms) => Math.min(soonest, ms), LONGEST_WAIT_MS);
-    if (fresh.length > 0) expiry = setTimeout(redraw, Math.max(wait, REDRAW_MS));
+    if (fresh > 0) expiry = setTimeout(redraw, Math.max(wait, REDRAW_MS));
   };
 
   const batcher = new Batcher(REDRAW_MS, redraw);

@@ -10,7 +10,7 @@ import { manyServers } from './commands';
 import { median, ms, print, time, withServer } from './measure';
 
 /** Runs `work` against a real editor. Its second argument runs a function inside the extension host. */
-async function withEditor<T>(
+export async function withEditor<T>(
   config: object,
   work: (editor: Editor, inHost: (body, argument?) => Promise<never>) => Promise<T>,
 ) {
@@ -42,14 +42,17 @@ const command = async (vscode, [id, args]) =>
   void (await vscode.commands.executeCommand(`mcpCache.${id}`, args));
 
 async function activation(servers: number) {
-  const elapsed = await withEditor(manyServers(servers), (_editor, inHost) =>
-    inHost(async (vscode) => {
-      const start = performance.now();
-      await vscode.extensions.all.find(({ id }) => id.endsWith('.mcp-cache-inspector')).activate();
-      return performance.now() - start;
-    }),
-  );
-  return { servers, 'loaded, with its servers read': ms(elapsed) };
+  const activate = () =>
+    withEditor(manyServers(servers), (_editor, inHost) =>
+      inHost(async (vscode) => {
+        const start = performance.now();
+        await vscode.extensions.all.find(({ id }) => id.endsWith('.mcp-cache-inspector')).activate();
+        return performance.now() - start;
+      }),
+    );
+  const elapsed = [];
+  while (elapsed.length < 5) elapsed.push(await activate());
+  return { servers, 'loaded, with its servers read': ms(median(elapsed)) };
 }
 
 /** From an action in the panel to the frame that shows it. */
@@ -185,7 +188,7 @@ async function idle(origin: string) {
 
 export function editor() {
   return withServer(async (origin) => {
-    print('Activation, one run each', [await activation(3), await activation(500)]);
+    print('Activation, in five new editors each', [await activation(3), await activation(500)]);
     print('The editor at size, with four events an entry', [
       await atSize(origin, 5_000),
       await atSize(origin, 50_000),

@@ -102,3 +102,11 @@ test('the demo has pages with different TTLs, both scopes, and real notification
     assert.ok(history.some(({ cause, simulated }) => cause === 'notification' && !simulated));
   });
 });
+
+test('walks a long list on loopback over a few connections', async () => {
+  const { entries, script } = await connected('http', (s) => {
+    s.pages = Array.from({ length: 60 }, (_, index) => ({ names: [`t${index}`] }));
+  });
+  assert.equal((await entries()).length, 60);
+  assert.ok(script.connections < 10, `It took ${script.connections} connections.`);
+});

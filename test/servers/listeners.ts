@@ -55,6 +55,7 @@ export async function listenOnHttp(
     if (status !== undefined) response.writeHead(status).end(`Refused ${request.headers.authorization}`);
     else await handle(request, response, body, user);
   });
+  server.on('connection', () => (script.connections += 1));
   await once(socketPath ? server.listen(socketPath) : server.listen(0, '127.0.0.1'), 'listening');
   return {
     entry: {

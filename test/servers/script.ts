@@ -37,6 +37,7 @@ export class Script {
   /** Every method on the wire, with those that the SDK answers by itself. */
   wire: string[] = [];
   lastHeaders: Record<string, unknown> = {};
+  connections = 0;
 
   handlers: Record<string, Handler> = {
     'tools/list': ({ cursor }) => this.page(cursor === undefined ? 1 : Number(cursor.slice(1))),

@@ -25,7 +25,7 @@ export class InspectorPanel implements vscode.Disposable {
   private rpc: BirpcReturn<WebviewApi, HostApi> | undefined;
   private server: Server | undefined;
   private isWatching = false;
-  private readonly unsent = new Set<string>();
+  private unsent: string[] = [];
   private nextSlice: NodeJS.Immediate | undefined;
   /** What to show once the webview has loaded. It overrules what the webview remembers. */
   private wanted: { server: Server; reveal?: Reveal } | undefined;
@@ -137,17 +137,12 @@ export class InspectorPanel implements vscode.Disposable {
   private send(isSnapshot: boolean, changedIds: Iterable<string> = []): void {
     const journal = this.server?.sessionIfStarted?.journal;
     clearImmediate(this.nextSlice);
-    if (isSnapshot) this.unsent.clear();
-    for (const id of isSnapshot && journal ? rowIds(journal) : changedIds) this.unsent.add(id);
-    const ids: string[] = [];
-    for (const id of this.unsent) {
-      if (ids.length === ROWS_PER_UPDATE) break;
-      this.unsent.delete(id);
-      ids.push(id);
-    }
+    if (isSnapshot) this.unsent = journal ? rowIds(journal) : [];
+    for (const id of changedIds) this.unsent.push(id);
+    const ids = this.unsent.splice(0, ROWS_PER_UPDATE);
     const rows = journal ? rowsOf(journal, ids) : [];
     const sent = new Set(rows.map(({ id }) => id));
-    const hasMore = this.unsent.size > 0;
+    const hasMore = this.unsent.length > 0;
     void this.rpc?.update({
       now: journal?.now() ?? Date.now(),
       serverNames: this.registry.servers.map(({ name }) => name),

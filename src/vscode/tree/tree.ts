@@ -144,9 +144,7 @@ export class CacheTree implements vscode.TreeDataProvider<TreeNode>, vscode.Disp
     const { journal } = parent.server.session;
     // Reads can be countless, so only as many as the tree shows are made into rows.
     let reads = 0;
-    const ids = [...rowIds(journal)].filter(
-      (id) => journal.history.slots.get(id)?.slot.subject.uri === undefined || ++reads <= MOST_CHILDREN,
-    );
+    const ids = rowIds(journal, ({ subject }) => subject.uri === undefined || ++reads <= MOST_CHILDREN);
     const groups = groupRows(rowsOf(journal, ids)).map((group) => new GroupNode(parent, group));
     const errors = error === undefined ? [] : [errorNode(parent, error)];
     return [...errors, ...groups, ...more(parent, reads)];
