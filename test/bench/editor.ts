@@ -10,12 +10,14 @@ import { manyServers } from './commands';
 import { median, ms, print, time, withServer } from './measure';
 
 /** Runs `work` against a real editor. Its second argument runs a function inside the extension host. */
-export async function withEditor<T>(
+async function withEditor<T>(
   config: object,
   work: (editor: Editor, inHost: (body, argument?) => Promise<never>) => Promise<T>,
 ) {
   const editor = await new Editor().start({
     files: { '.vscode/mcp.json': config },
+    // A remote window's scan for ports runs in the extension host, and takes more of a core than we do.
+    settings: { 'remote.autoForwardPorts': false },
     companion: path.join(ROOT, 'test', 'bench', 'companion'),
   });
   const socketPath = path.join(editor.profile.home, 'companion.sock');

@@ -15,13 +15,13 @@ const readOf = (size: number) =>
     method: 'resources/read',
     params: { uri: `bench://size=${size}` },
   });
-const startNode = (args: string[]) =>
-  spawn(process.execPath, args, { env: { ...process.env, HOME: folderWith() } });
+const start = (args: string[], program = process.execPath) =>
+  spawn(program, args, { env: { ...process.env, HOME: folderWith() } });
 const residentMib = (pid: number) =>
   Math.round(Number(execFileSync('ps', ['-o', 'rss=', '-p', String(pid)])) / 1024);
 
-function overStdio(args: string[]) {
-  const child = startNode(args);
+function overStdio(args: string[], program?: string) {
+  const child = start(args, program);
   let answered: () => void;
   child.stdout.on('data', (chunk) => chunk.at(-1) === 0x0a && answered());
   return {
@@ -39,11 +39,14 @@ const overHttp = (url: string) => async (size: number) => {
 export function tap() {
   return withServer(async (origin) => {
     const [direct, tapped] = [overStdio([ECHO]), overStdio([CLI, 'tap', '--', process.execPath, ECHO])];
-    const relay = startNode([CLI, 'tap', '--url', `${origin}/1/1`, '--port', '0']);
+    const relay = start([CLI, 'tap', '--url', `${origin}/1/1`, '--port', '0']);
     const [address] = /http:\S+/.exec(String(await once(relay.stderr, 'data')));
+    // The least that any relay adds: one more process to copy the bytes.
+    const piped = overStdio(['-c', '"$0" "$1" | cat', process.execPath, ECHO], 'sh');
     const rows = [];
     for (const [transport, without, through] of [
       ['stdio', direct.read, tapped.read],
+      ['stdio, `cat` in place of the tap', direct.read, piped.read],
       ['HTTP', overHttp(`${origin}/1/1`), overHttp(address)],
     ] as const) {
       for (const [message, size, rounds] of [
@@ -61,6 +64,7 @@ export function tap() {
       }
     }
     print('A read through the tap, beside a direct one', rows);
+    piped.child.stdin.end();
     for (const child of [direct.child, tapped.child, relay]) child.kill();
 
     const long = overStdio([CLI, 'tap', '--', process.execPath, ECHO]);
