@@ -17,7 +17,7 @@ async function withEditor<T>(
   const editor = await new Editor().start({
     files: { '.vscode/mcp.json': config },
     // A remote window's scan for ports runs in the extension host, and takes more of a core than we do.
-    settings: { 'remote.autoForwardPorts': false },
+    settings: { 'remote.autoForwardPortsSource': 'output' },
     companion: path.join(ROOT, 'test', 'bench', 'companion'),
   });
   const socketPath = path.join(editor.profile.home, 'companion.sock');
