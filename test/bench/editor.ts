@@ -165,9 +165,9 @@ async function idle(origin: string) {
   return withEditor({ servers }, async (editor, inHost) => {
     const processorShare = async () => {
       const before = process.cpuUsage();
-      await new Promise((resolve) => setTimeout(resolve, 15_000));
+      await new Promise((resolve) => setTimeout(resolve, 60_000));
       const { user, system } = process.cpuUsage(before);
-      return `${((user + system) / 150_000).toFixed(2)}%`;
+      return `${((user + system) / 600_000).toFixed(2)}%`;
     };
     await sleep(20_000);
     const before = await inHost(processorShare);
@@ -195,6 +195,6 @@ export function editor() {
       await atSize(origin, 5_000),
       await atSize(origin, 50_000),
     ]);
-    print("The extension host's share of a core while idle", [await idle(origin)]);
+    print("The extension host's share of a core over an idle minute", [await idle(origin)]);
   });
 }

@@ -182,8 +182,10 @@ export class CacheTree implements vscode.TreeDataProvider<TreeNode>, vscode.Disp
         : [];
     const hasOtherChildren =
       children?.length !== before?.length || children?.some((child, index) => child !== before?.[index]);
+    // A server's own row has no countdown.
+    const mayDiffer = rebuild || !(node instanceof ServerNode);
     // Redrawing a node redraws all that is under it.
-    return hasOtherChildren || this.looksDifferent(node) ? [node] : below;
+    return hasOtherChildren || (mayDiffer && this.looksDifferent(node)) ? [node] : below;
   }
 
   /** Redrawing a node closes its tooltip, so a hovered one keeps its countdown still until its state changes. */
