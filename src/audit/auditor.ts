@@ -1,7 +1,7 @@
+import { ensure } from '../cache/collections';
 import type { BodyId, Millis } from '../cache/entry';
 import type { Journal } from '../cache/journal';
 import { isList, METHOD_NAMES } from '../cache/methods';
-import { ensure } from '../cache/collections';
 import { stepsOf } from './differences';
 import { Evidence, type SubjectEvidence } from './evidence';
 import { type Finding, type Report, toFindings } from './report';

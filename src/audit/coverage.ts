@@ -1,7 +1,7 @@
+import { ensure } from '../cache/collections';
 import type { Millis } from '../cache/entry';
 import type { Stamp, StreamEvent } from '../cache/events';
 import { type Subject, subjectId } from '../cache/keys';
-import { ensure } from '../cache/collections';
 
 interface Watch {
   readonly from: Millis;

@@ -1,10 +1,10 @@
+import { appended, ensure } from '../cache/collections';
 import type { BodyId, Entry, Millis } from '../cache/entry';
 import type { CacheEvent, ConnectionEvent } from '../cache/events';
 import { type Subject, subjectId } from '../cache/keys';
 import { isList, type Method, METHOD_NAMES, NOTIFICATIONS } from '../cache/methods';
 import { type Snapshot, snapshotOf } from '../cache/snapshot';
 import type { CacheState, Effect } from '../cache/state';
-import { appended, ensure } from '../cache/collections';
 import { Coverage } from './coverage';
 import { HostConduct } from './host-conduct';
 

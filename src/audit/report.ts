@@ -1,8 +1,8 @@
+import { ensure } from '../cache/collections';
 import type { SentHints } from '../cache/hints';
 import { redactingFreeText } from '../cache/json';
 import { type Subject, subjectId } from '../cache/keys';
 import type { Method } from '../cache/methods';
-import { ensure } from '../cache/collections';
 import type { Hit, Rule, Severity } from './rule';
 import { RULES, SEVERITIES, specUrl } from './rules';
 import { type Snippets, snippetsFor } from './snippets';

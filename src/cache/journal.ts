@@ -55,7 +55,6 @@ export class Journal {
     const touchedSlots = this.history.apply(event, effect, this.cache);
     this.metrics.apply(event, effect);
     if (this.tail.length > this.capacity) this.dropOldest();
-
     for (const listener of this.listeners) listener(event, effect, touchedSlots);
     this.sweepOn();
     return effect;

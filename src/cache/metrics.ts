@@ -1,7 +1,7 @@
+import { ensure } from './collections';
 import type { AccessEvent, CacheEvent, RequestCause } from './events';
 import { isList, type Method, NOTIFICATIONS } from './methods';
 import type { Effect } from './state';
-import { ensure } from './collections';
 
 export interface Durations {
   count: number;

@@ -1,7 +1,7 @@
+import { ensure } from '../cache/collections';
 import type { Millis } from '../cache/entry';
 import type { Journal } from '../cache/journal';
 import { subjectId } from '../cache/keys';
-import { ensure } from '../cache/collections';
 import type { Access } from '../cache/walk';
 
 const QUIET_MS = 250;

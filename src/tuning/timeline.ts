@@ -1,3 +1,4 @@
+import { appended, ensure } from '../cache/collections';
 import { compareItems } from '../cache/content';
 import { type BodyId, type Entry, type Millis, staleSince } from '../cache/entry';
 import type { CacheEvent } from '../cache/events';
@@ -6,7 +7,6 @@ import { type Slot, slotId, type Subject, subjectId } from '../cache/keys';
 import { NOTIFICATIONS } from '../cache/methods';
 import { snapshotOf } from '../cache/snapshot';
 import type { Effect } from '../cache/state';
-import { appended, ensure } from '../cache/collections';
 import type { Interval } from './rate';
 
 export interface Span {

@@ -1,7 +1,7 @@
+import { ensure } from '../cache/collections';
 import { staleSince } from '../cache/entry';
 import { type Owner, type Subject, subjectId } from '../cache/keys';
 import { METHOD_NAMES } from '../cache/methods';
-import { ensure } from '../cache/collections';
 import type { Row } from './rows';
 
 /** A list or a read in one partition. Private pages that follow a shared first page stay with it. */

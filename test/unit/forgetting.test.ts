@@ -5,19 +5,19 @@ import { Timeline } from '../../src/tuning/timeline';
 
 const CAPACITY = 400;
 
-function cacheOf(maxBodyBytes?: number) {
+function cacheOf() {
   let now = 0;
   const journal = new Journal(() => (now += 1), true, CAPACITY);
-  const bodies = new BodyStore(journal, maxBodyBytes);
+  const bodies = new BodyStore(journal);
   const timeline = new Timeline(journal, (body) => bodies.peekItems(body));
-  const fetch = (uri: string, text = String(now)) => {
+  const fetch = (uri: string) => {
     const [identity, subject] = ['me', { method: 'resources/read', uri } as const];
     const requestSeq = journal.nextSeq;
     journal.record({
       type: 'request',
       request: { identity, subject, page: 1, cause: 'missing', followsPrivate: false },
     });
-    const summary = bodies.add(subject, { ttlMs: 1e9, contents: [{ uri, text }] }, true);
+    const summary = bodies.add(subject, { ttlMs: 1e9, contents: [{ uri, text: String(now) }] }, true);
     journal.record({ type: 'response', requestSeq, summary, neededInput: false });
     journal.record({
       type: 'access',
@@ -64,12 +64,12 @@ test('does a bounded share of the forgetting with each event, however many entri
   expect(most).toBe(20);
 });
 
-test('forgets while a large body evicts many small ones', () => {
-  const { journal, bodies, fetch } = cacheOf(100_000);
-  for (let index = 0; index < 3_000; index += 1)
-    fetch(`x://${index % 7}`, 'x'.repeat(index % 101 ? 1 : 90_000));
+test('takes an event that forgetting itself causes, as an eviction is', () => {
+  const { journal, fetch } = cacheOf();
+  journal.onDrop(function* () {
+    yield void journal.record({ type: 'call', identity: 'me' });
+  });
+  for (let index = 0; index < 200; index += 1) fetch('x://one');
 
-  const entries = journal.cache.entries.all();
-  expect(entries).toHaveLength(7);
-  for (const { body } of entries) expect(bodies.result(body)).toBeDefined();
+  expect(journal.tail.some(({ type }) => type === 'call')).toBe(true);
 });

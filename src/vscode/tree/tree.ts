@@ -182,15 +182,14 @@ export class CacheTree implements vscode.TreeDataProvider<TreeNode>, vscode.Disp
         : [];
     const hasOtherChildren =
       children?.length !== before?.length || children?.some((child, index) => child !== before?.[index]);
-    // A server's own row has no countdown.
-    const mayDiffer = rebuild || !(node instanceof ServerNode);
+    const mayDiffer = rebuild || countsDown(node);
     // Redrawing a node redraws all that is under it.
     return hasOtherChildren || (mayDiffer && this.looksDifferent(node)) ? [node] : below;
   }
 
   /** Redrawing a node closes its tooltip, so a hovered one keeps its countdown still until its state changes. */
   private looksDifferent(node: TreeNode): boolean {
-    const isHovered = this.hovered?.node === node && Date.now() < this.hovered.until;
+    const isHovered = countsDown(node) && this.hovered?.node === node && Date.now() < this.hovered.until;
     const look = (item?: vscode.TreeItem): string =>
       JSON.stringify(isHovered ? { ...item, description: '' } : item);
     return look(node.render()) !== look(this.drawn.get(node));
@@ -206,6 +205,10 @@ export class CacheTree implements vscode.TreeDataProvider<TreeNode>, vscode.Disp
     for (const child of this.shown.get(node) ?? []) this.forget(child);
     this.shown.delete(node);
   }
+}
+
+function countsDown(node: TreeNode): boolean {
+  return node instanceof GroupNode || node instanceof PageNode;
 }
 
 function more(parent: TreeNode, total: number): TreeNode[] {
