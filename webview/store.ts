@@ -68,9 +68,9 @@ export function select(id: string): void {
 }
 
 export function start(): void {
-  const watch = (): void => void host.watch(serverName.value);
-  listen(apply, watch);
-  watch();
+  // A call to resume can arrive before the first snapshot, when the remembered server is already outdated.
+  listen(apply, () => void host.watch(null));
+  void host.watch(serverName.value);
   setInterval(() => {
     // A recording's time stands still at its end.
     if (server.value?.playback?.isLive !== false) now.value = performance.now() + clockOffset;

@@ -103,7 +103,7 @@ export interface Update {
 
 /** What the webview calls. The host validates every argument. */
 export interface HostApi {
-  /** Asks for a snapshot, and for changes from then on. */
+  /** Asks for a snapshot, and for changes from then on. `null` leaves the choice of server as it is. */
   watch(server: string | null): void;
   select(id: string): void;
   detail(id: string, historyLines: number): Detail | undefined;

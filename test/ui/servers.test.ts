@@ -53,6 +53,19 @@ test('inspects a real server on an older revision by palette', async () => {
   await editor.screenshot('older-revision');
 });
 
+test('a panel that is still loading ends on the server that was asked for', async () => {
+  for (const name of ['context7', 'everything', 'context7', 'everything']) {
+    await editor.command('File: New Untitled Text File');
+    await editor.treeItem(name).click();
+    // A second editor group changes the panel's state once more, before it has loaded.
+    await editor.page.keyboard.press('Control+Digit2');
+    await textOf(editor.panel.locator('h1')).not.toBe('');
+    await editor.page.waitForTimeout(500);
+    expect(await editor.panel.locator('h1').innerText()).toBe(name);
+    await editor.command('View: Close All Editor Groups');
+  }
+});
+
 test('marks loops, duplicates and mixed scopes, and keeps markup as text', async () => {
   const { entry } = await serve('raw http', (s) => {
     s.pages = [

@@ -51,7 +51,7 @@ export class InspectorPanel implements vscode.Disposable {
         if (!this.isWatching) return;
         if (this.server !== undefined && registry.servers.includes(this.server))
           this.batcher.add(this.server);
-        else this.watch(this.server?.name);
+        else this.watch();
       }),
     ];
   }
@@ -123,7 +123,7 @@ export class InspectorPanel implements vscode.Disposable {
     this.watched.fire(undefined);
   }
 
-  private watch(name: string | undefined): void {
+  private watch(name = this.server?.name): void {
     const { servers } = this.registry;
     const preferred = this.registry.find(this.wanted?.server.name ?? name ?? '');
     this.server = preferred ?? servers.find((server) => server.sessionIfStarted !== undefined) ?? servers[0];
