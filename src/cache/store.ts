@@ -82,8 +82,10 @@ export class EntryStore {
     const { subject, owner, page } = entry;
     const partitions = this.partitionsOf(subject);
     let pages = pagesOf(owner, partitions);
-    if (pages === undefined)
-      this.subjects.set(subjectId(subject), appended(partitions, { owner, pages: (pages = [undefined]) }));
+    if (pages === undefined) {
+      pages = [undefined];
+      this.subjects.set(subjectId(subject), appended(partitions, { owner, pages }));
+    }
     pages[page - 1] = entry;
     const readUri = subject.uri;
     if (readUri === undefined) return;

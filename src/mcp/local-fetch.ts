@@ -19,11 +19,10 @@ export function localFetch(socketPath?: string): FetchLike {
         agent,
         socketPath,
         method,
+        headers: Object.fromEntries(new Headers(headers)),
         signal: signal ?? undefined,
       };
-      new ClientRequest({ ...options, headers: Object.fromEntries(new Headers(headers)) }, resolve)
-        .on('error', reject)
-        .end(body);
+      new ClientRequest(options, resolve).on('error', reject).end(body);
     });
     const status = reply.statusCode ?? 500;
     return new Response(WITHOUT_BODY.has(status) ? null : (Readable.toWeb(reply) as ReadableStream), {

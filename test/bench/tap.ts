@@ -41,7 +41,7 @@ export function tap() {
     const [direct, tapped] = [overStdio([ECHO]), overStdio([CLI, 'tap', '--', process.execPath, ECHO])];
     const relay = start([CLI, 'tap', '--url', `${origin}/1/1`, '--port', '0']);
     const [address] = /http:\S+/.exec(String(await once(relay.stderr, 'data')));
-    // The least that any relay adds: one more process to copy the bytes.
+    // For comparison, a relay that only copies the bytes.
     const piped = overStdio(['-c', '"$0" "$1" | cat', process.execPath, ECHO], 'sh');
     const rows = [];
     for (const [transport, without, through] of [
