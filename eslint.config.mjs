@@ -6,19 +6,32 @@ import ts from 'typescript-eslint';
 /** The rooms of `src` that each part of the code may import. Imports point one way. */
 const MAY_IMPORT = {
   'src/cache': [],
-  'src/config': [],
+  'src/credentials': [],
+  'src/config': ['credentials'],
   'src/demo': [],
-  'src/client': ['cache'],
-  'src/mcp': ['cache', 'client', 'config'],
-  'src/audit': ['cache', 'client'],
-  'src/recording': ['cache', 'client'],
+  'src/client': ['cache', 'credentials'],
+  'src/mcp': ['cache', 'client', 'config', 'credentials'],
+  'src/audit': ['cache', 'client', 'credentials'],
+  'src/recording': ['cache', 'client', 'credentials'],
   'src/tuning': ['cache', 'client'],
-  'src/tap': ['cache', 'client', 'config', 'mcp', 'recording'],
+  'src/tap': ['cache', 'client', 'config', 'credentials', 'mcp', 'recording'],
   'src/view': ['audit', 'cache', 'client', 'tuning'],
-  'src/cli': ['audit', 'cache', 'client', 'config', 'recording', 'tap', 'tuning', 'view'],
-  'src/vscode': ['audit', 'cache', 'client', 'config', 'demo', 'recording', 'tap', 'tuning', 'view'],
+  'src/cli': ['audit', 'cache', 'client', 'config', 'credentials', 'recording', 'tap', 'tuning', 'view'],
+  'src/vscode': [
+    'audit',
+    'cache',
+    'client',
+    'config',
+    'credentials',
+    'demo',
+    'recording',
+    'tap',
+    'tuning',
+    'view',
+  ],
   webview: ['audit', 'cache', 'tuning', 'view'],
 };
+const PURE = ['src/cache', 'src/credentials'];
 const ROOMS = Object.keys(MAY_IMPORT).map((folder) => folder.replace('src/', ''));
 
 /** The one place that may import each of these packages. */
@@ -35,7 +48,7 @@ const boundaries = Object.entries(MAY_IMPORT).map(([folder, allowed]) => {
     ...Object.entries(OWNERS)
       .filter(([, owner]) => owner !== folder)
       .map(([regex, owner]) => ({ regex, message: `Only ${owner} imports this.` })),
-    ...(folder === 'src/cache' ? [{ regex: '^[^.]', message: 'The cache model is pure.' }] : []),
+    ...(PURE.includes(folder) ? [{ regex: '^[^.]', message: `${folder} is pure.` }] : []),
   ];
   return {
     files: [`${folder}/**`],

@@ -1,10 +1,13 @@
 import type * as vscode from 'vscode';
+import { AddedServers } from './config/added-servers';
+import { ServerSecrets } from './config/server-secrets';
 import { COMMANDS } from './vscode/commands';
 import { registerCommands } from './vscode/commands/register';
 import { Demo } from './vscode/demo';
 import { DemoProcess } from './vscode/demo-process';
 import { restartOnEdits } from './vscode/dev-watch';
 import { createDiagnostics } from './vscode/diagnostics';
+import { workspaceId } from './vscode/discovery';
 import { Documents } from './vscode/documents';
 import { Identities } from './vscode/identities';
 import { InspectorPanel } from './vscode/panel/panel';
@@ -14,15 +17,15 @@ import { watchSettings } from './vscode/settings';
 import { createStatusBar } from './vscode/status-bar';
 import { TapProvider } from './vscode/tap-provider';
 import { CacheTree } from './vscode/tree/tree';
-import { SavedInputs } from './vscode/variables';
 
 let running: Registry | undefined;
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const services = {
     context,
-    inputs: new SavedInputs(context.secrets),
-    identities: new Identities(context.globalState),
+    secrets: new ServerSecrets(context.secrets, context.globalState, workspaceId()),
+    added: new AddedServers(context.secrets, context.globalState, workspaceId()),
+    identities: new Identities(context.globalState, context.workspaceState),
     demoProcess: new DemoProcess(context.asAbsolutePath('dist/demo.js')),
   };
   const demo = new Demo(context);

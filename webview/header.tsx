@@ -38,14 +38,21 @@ export function Header({ server }: { readonly server: ServerView }): VNode {
   );
 }
 
-function IdentityMenu({ server: { identity, links, maySignIn } }: { readonly server: ServerView }): VNode {
+function IdentityMenu({
+  server: { identity, links, maySignIn, mayEnterToken },
+}: {
+  readonly server: ServerView;
+}): VNode {
   const identities = links.map((link) => ({
     label: visible(link.identity),
     hint: link.state,
     checked: link.identity === identity,
     run: (): void => run('switchIdentity', { identity: link.identity }),
   }));
-  const signIn = maySignIn ? [item('Sign In', 'signIn'), item('Sign Out', 'signOut')] : [];
+  const signIn = [
+    ...(mayEnterToken ? [item('Enter Token…', 'enterToken')] : []),
+    ...(maySignIn ? [item('Sign In', 'signIn'), item('Sign Out', 'signOut')] : []),
+  ];
   return (
     <Menu
       label={`Identity: ${visible(identity)}`}

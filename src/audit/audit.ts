@@ -1,14 +1,16 @@
 import { CANCELLED, FailureError, type Log } from '../client/connection';
 import type { Connector } from '../client/link';
 import { Session } from '../client/session';
+import type { Redactor } from '../credentials/redactor';
 import { Auditor } from './auditor';
 import { Probes, SECOND_CONNECTION } from './probes';
-import { redacted, type Report } from './report';
+import { type Finding, redacted, redactedButForPlaces, type Report } from './report';
 
 export interface AuditOptions {
   readonly server: string;
   readonly connector: Connector;
   readonly log: Log;
+  readonly redactor?: Redactor;
   /** The first is audited, and the others are compared with it. */
   readonly identities: readonly [string, ...string[]];
   /** How many listed resources to read, besides `uris`. */
@@ -19,6 +21,8 @@ export interface AuditOptions {
   readonly signal?: AbortSignal;
   readonly interactive?: boolean;
   readonly onProgress?: (step: string) => void;
+  /** Gets the findings with their places unmasked, for marking entries on screen. */
+  readonly onFindings?: (findings: readonly Finding[]) => void;
 }
 
 export const DEFAULT_READS = 10;
@@ -26,12 +30,13 @@ const DEFAULT_WAIT_MS = 2_000;
 
 /** Probes a server over connections and a cache of its own. It never calls a tool. */
 export async function audit(options: AuditOptions): Promise<Report> {
-  const { server, connector, log, signal, interactive, onProgress } = options;
+  const { server, connector, log, redactor, signal, interactive, onProgress } = options;
   const [identity, ...others] = options.identities;
   const session = new Session({
     name: server,
     sharesPublic: false,
     log,
+    redactor,
     connector: (name, ...rest) => connector(name === SECOND_CONNECTION ? identity : name, ...rest),
   });
   const auditor = new Auditor(session.journal, (body) => session.client.bodies.peekItems(body));
@@ -59,6 +64,7 @@ export async function audit(options: AuditOptions): Promise<Report> {
     const missing = probes.missing.filter(
       (what) => !report.findings.some(({ method, severity }) => method === what && severity !== 'info'),
     );
+    options.onFindings?.(redactedButForPlaces(report.findings, session.redactor));
     return redacted(
       {
         ...report,
@@ -66,7 +72,7 @@ export async function audit(options: AuditOptions): Promise<Report> {
         notChecked: [...notChecked, ...report.notChecked],
         notes: [...report.notes, ...notes],
       },
-      session.redact,
+      session.redactor,
     );
   } catch (error) {
     throw signal?.aborted ? new FailureError(CANCELLED) : error;

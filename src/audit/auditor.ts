@@ -25,15 +25,20 @@ export class Auditor {
   private readonly awaited = new Map<SubjectEvidence, Millis>();
   private judgedRules = '';
 
+  /** @param comparesAtOnce For a recording, whose bodies may be gone again before anybody looks. */
   constructor(
     private readonly journal: Journal,
     private readonly itemsOf: (body: BodyId) => readonly unknown[] | undefined,
+    comparesAtOnce = false,
   ) {
     this.evidence = new Evidence(itemsOf);
     journal.subscribe((event, effect) => {
       for (const about of this.evidence.apply(event, effect, journal.cache)) {
         this.reconsider(about, event.at);
-        if (event.type === 'probe' || event.type === 'access') this.thin(about, event.identity, event.at);
+        if (event.type !== 'probe' && event.type !== 'access') continue;
+        if (comparesAtOnce)
+          stepsOf(about.snapshots.get(event.identity)?.slice(-2) ?? [], this.evidence)[0]?.change();
+        this.thin(about, event.identity, event.at);
       }
     });
   }

@@ -7,6 +7,8 @@ import { isList } from '../cache/methods';
 import type { Snapshot } from '../cache/snapshot';
 import { failureOf } from '../client/connection';
 import { advertised, type CallOptions, lacksTemplates, type Session } from '../client/session';
+import { whyAlike } from '../credentials/caller';
+import { maskUri } from '../credentials/uris';
 import type { Auditor } from './auditor';
 import type { SubjectEvidence } from './evidence';
 import { allSnapshots, ECHO_MS, NOTIFICATION_GRACE_MS } from './rule';
@@ -63,8 +65,10 @@ export class Probes {
 
   async compareWith(other: string): Promise<void> {
     const failure = await this.connectFailures.get(other);
-    if (failure !== undefined && (other === SECOND_CONNECTION || failure.kind !== 'denied')) {
-      this.skipped.set(other, failure.message);
+    const isRefused = failure?.kind === 'denied' && other !== SECOND_CONNECTION;
+    const obstacle = isRefused ? undefined : (failure?.message ?? this.whyAlike(other));
+    if (obstacle !== undefined) {
+      this.skipped.set(other, obstacle);
       if (other !== SECOND_CONNECTION) this.missing.push(other);
       return this.forEach((subject) => this.fetch(this.identity, subject));
     }
@@ -88,7 +92,7 @@ export class Probes {
       const refusal =
         stop?.kind === 'denied' ? 'not authorised' : stop?.kind === 'rpc' ? `error ${stop.code}` : undefined;
       if (stop && (refusal === undefined || other === SECOND_CONNECTION))
-        this.skipped.set(`${subjectId(subject)} as ${other}`, stop.message);
+        this.skipped.set(`${labelOf(subject)} as ${other}`, stop.message);
       else {
         about.comparisons.push({ ...comparison, refusal });
         this.auditor.evidence.compared.add(other === SECOND_CONNECTION ? 'connection' : 'identity');
@@ -138,6 +142,14 @@ export class Probes {
     while (all.some(isAwaited)) await this.wait(POLL_MS);
   }
 
+  private whyAlike(other: string): string | undefined {
+    const [ours, theirs] = [this.identity, other].map((name) => {
+      const { state } = this.session.link(name);
+      return state.kind === 'connected' ? state.connection.marks : undefined;
+    });
+    return ours && theirs && other !== SECOND_CONNECTION ? whyAlike(other, ours, theirs) : undefined;
+  }
+
   private async wait(ms: number): Promise<void> {
     await sleep(ms, undefined, { signal: this.options.signal });
     this.waitedMs += ms;
@@ -151,7 +163,7 @@ export class Probes {
         const hasMoved = (): boolean => this.auditor.evidence.of(subject).rejectedAfterRestart !== undefined;
         for (let retry = 0; retry < 3 && 'kind' in answer && hasMoved(); retry += 1)
           answer = await this.fetch(this.identity, subject);
-        if ('kind' in answer) this.skipped.set(subjectId(subject), answer.message);
+        if ('kind' in answer) this.skipped.set(labelOf(subject), answer.message);
         if ('kind' in answer && isList(subject.method) && !lacksTemplates(subject, answer))
           this.missing.push(subject.method);
         return 'kind' in answer ? [] : subject;
@@ -178,4 +190,8 @@ export class Probes {
       ? after
       : { kind: 'input', message: 'It asks for input, so it is not cached.' };
   }
+}
+
+function labelOf({ method, uri }: Subject): string {
+  return subjectId({ method, uri: uri && maskUri(uri) });
 }

@@ -1,8 +1,9 @@
 import { ensure } from '../cache/collections';
 import type { SentHints } from '../cache/hints';
-import { redactingFreeText } from '../cache/json';
 import { type Subject, subjectId } from '../cache/keys';
 import type { Method } from '../cache/methods';
+import { mapFreeText } from '../credentials/fields';
+import type { Redactor } from '../credentials/redactor';
 import type { Hit, Rule, Severity } from './rule';
 import { RULES, SEVERITIES, specUrl } from './rules';
 import { type Snippets, snippetsFor } from './snippets';
@@ -39,9 +40,6 @@ export interface Report {
 }
 
 const MOST_PLACES = 200;
-/** The value of a parameter that is named like a credential, and the body of a `data:` URI. */
-const PRIVATE_IN_URI =
-  /([?&][\w.-]*(?:token|secret|sig|key|auth|passw|credential|code)[\w.-]*=(?=[^&#\s"])|\bdata:[^,\s"]*,)(?:(?<=,)[^"]*|[^&#\s"]*)/gi;
 
 /** One finding for each rule and method, however many pages or URIs repeat it. */
 export function toFindings(hits: Iterable<readonly [Rule, Hit]>): Finding[] {
@@ -65,10 +63,14 @@ export function sortFindings(findings: readonly Finding[]): Finding[] {
   return findings.toSorted((a, b) => rank(a) - rank(b) || (a.method ?? '').localeCompare(b.method ?? ''));
 }
 
-/** Takes known credentials out of a report or any part of one, and with them what a URI may hold of its own. */
-export function redacted<T>(value: T, redact: (text: string) => string): T {
-  const mask = (text: string): string => redact(text).replace(PRIVATE_IN_URI, '$1•••');
-  return JSON.parse(JSON.stringify(value, redactingFreeText(mask))) as T;
+/** For a report, or any part of one, on its way out. */
+export function redacted<T>(value: T, { redact }: Redactor): T {
+  return mapFreeText(value, redact);
+}
+
+/** For the editor's own views, which match a finding to its entries by their whole URIs. */
+export function redactedButForPlaces(findings: readonly Finding[], redactor: Redactor): Finding[] {
+  return findings.map(({ places, ...rest }) => ({ ...redacted(rest, redactor), places }));
 }
 
 function toFinding(rule: Rule, hits: readonly Hit[]): Finding {
@@ -90,7 +92,7 @@ function toFinding(rule: Rule, hits: readonly Hit[]): Finding {
     spec: specUrl(rule),
     clients: rule.clients,
     fix: rule.fix,
-    snippets: rule.hints && subject && snippetsFor(subject.method, rule.hints),
+    snippets: rule.hints && subject && snippetsFor(subject, rule.hints),
     places: hits
       .slice(0, MOST_PLACES)
       .flatMap((hit) => (hit.subject ? { ...hit.subject, page: hit.page } : [])),

@@ -2,6 +2,7 @@ import type { Entry, Millis } from '../cache/entry';
 import type { Subject } from '../cache/keys';
 import { isList } from '../cache/methods';
 import type { Snapshot } from '../cache/snapshot';
+import { maskUris } from '../credentials/uris';
 import type { Evidence, SubjectEvidence } from './evidence';
 
 export type Severity = 'error' | 'warning' | 'info';
@@ -82,7 +83,9 @@ export function placeOf({ subject: { method, uri }, page }: { subject: Subject; 
 }
 
 export function quote(value: unknown): string {
-  const text = typeof value === 'number' ? String(value) : JSON.stringify(value);
+  // Cut first, a URI's password would no longer be recognised.
+  const masked = typeof value === 'string' ? maskUris(value) : value;
+  const text = typeof masked === 'number' ? String(masked) : JSON.stringify(masked);
   return text.length > 200 ? `${text.slice(0, 200)}…` : text;
 }
 

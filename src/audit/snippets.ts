@@ -1,4 +1,6 @@
-import type { Method } from '../cache/methods';
+import type { Subject } from '../cache/keys';
+import { MASK } from '../credentials/locate';
+import { maskUri } from '../credentials/uris';
 import type { Rule } from './rule';
 
 export interface Snippets {
@@ -6,17 +8,57 @@ export interface Snippets {
   readonly python: string;
 }
 
-/** How to send these hints for one method with the official SDKs. */
-export function snippetsFor(method: Method, { ttlMs, cacheScope }: NonNullable<Rule['hints']>): Snippets {
+/** How to send these hints, for this result and no other, with the official SDKs. */
+export function snippetsFor(
+  { method, uri }: Subject,
+  { ttlMs, cacheScope }: NonNullable<Rule['hints']>,
+): Snippets {
   const ttl = ttlMs.toLocaleString('en').replaceAll(',', '_');
-  return {
-    typescript: `const server = new McpServer(
+  const hints = `{ ttlMs: ${ttl}, cacheScope: '${cacheScope}' }`;
+  if (uri === undefined) {
+    const caveat = 'A handler that puts hints in its own result overrules these.';
+    return {
+      typescript: `// ${caveat}
+const server = new McpServer(
   { name: 'my-server', version: '1.0.0' },
-  { cacheHints: { '${method}': { ttlMs: ${ttl}, cacheScope: '${cacheScope}' } } },
+  { cacheHints: { '${method}': ${hints} } },
 );`,
-    python: `server = MCPServer(
+      python: `from mcp.server import CacheHint, MCPServer
+
+# ${caveat}
+server = MCPServer(
     "my-server",
     cache_hints={"${method}": CacheHint(ttl_ms=${ttl}, scope="${cacheScope}")},
 )`,
+    };
+  }
+  // A hint for the method would reach every resource, and one for a template all of its URIs.
+  const shown = maskUri(uri);
+  const todo = (comment: string): string =>
+    shown.includes(MASK) ? `${comment} Write the whole URI here: ${MASK} stands for a part left out.\n` : '';
+  return {
+    typescript: `// Where this resource or its template is registered. \`read\` is its handler.
+// Hints in a result overrule any cacheHint.
+${todo('//')}server.registerResource(name, uriOrTemplate, config, async (uri, ...rest) => ({
+  ...(await read(uri, ...rest)),
+  ...(uri.href === new URL(${literal(shown)}).href && ${hints}),
+}));`,
+    python: `from mcp.server import MCPServer
+
+${todo('#')}async def hints_for_one_resource(ctx, call_next):
+    result = await call_next(ctx)
+    if ctx.method == "${method}" and ctx.params["uri"] == ${literal(shown)}:
+        return {**result, "ttlMs": ${ttl}, "cacheScope": "${cacheScope}"}
+    return result
+
+server = MCPServer("my-server", middleware=[hints_for_one_resource])`,
   };
+}
+
+/** A string in both languages, which can neither end a Markdown fence nor act on a terminal. */
+function literal(text: string): string {
+  return JSON.stringify(text).replace(
+    /[`\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu,
+    (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
 }

@@ -16,6 +16,8 @@ export interface Failure {
   readonly kind: (typeof FAILURE_KINDS)[number];
   readonly message: string;
   readonly code?: number;
+  /** The OAuth scope that the server asks for, where a new sign-in could get it. */
+  readonly neededScope?: string;
 }
 
 const INVALID_PARAMS = -32602;

@@ -66,8 +66,9 @@ export class Journal {
     return () => this.listeners.delete(listener);
   }
 
+  /** The latest to be added goes first, so that a projection can still read the store that it was built on. */
   onDrop(sweep: Sweep): void {
-    this.sweeps.push(sweep);
+    this.sweeps.unshift(sweep);
   }
 
   private dropOldest(): void {

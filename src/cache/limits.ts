@@ -5,7 +5,8 @@ export const LIMITS = {
   bodyBytesPerServer: 256 * MIB,
   /** Much deeper JSON overflows the stack of whatever shows or compares it. */
   jsonDepth: 500,
-  recordingBytes: 512 * MIB,
+  /** Past this, a recording goes on in another file. */
+  recordingPartBytes: 256 * MIB,
   pagesPerList: 5_000,
   partitionsPerServer: 64,
   eventsPerServer: 200_000,

@@ -1,12 +1,12 @@
 import { Command, Option } from 'commander';
 import { audit, DEFAULT_READS } from '../audit/audit';
 import { Auditor, withoutRules } from '../audit/auditor';
-import type { Report } from '../audit/report';
+import { redacted, type Report } from '../audit/report';
 import { RULES } from '../audit/rules';
 import { toMarkdown } from '../view/markdown';
 import { collect, formatOption, parseCount, parseDuration } from './options';
-import { logTo, print, printJson, tell } from './output';
-import { playRecording } from './recordings';
+import { logTo, print, printJson, redactor, tell } from './output';
+import { playRecording } from './playback';
 import { reportLines } from './report-text';
 import { toSarif } from './sarif';
 import { resolveTarget, type TargetOptions, withTargetOptions } from './target';
@@ -33,7 +33,7 @@ export function auditCommand(): Command {
     .description("say what is wrong with a server's caching; it never calls a tool")
     .option(
       '--identity <name=header>',
-      "another caller to compare, as 'NAME=Header: value'; 'NAME=' is anonymous",
+      "another caller to compare, as 'NAME=PLACE: value', where PLACE is a header, a variable, --option, ?parameter or an input; 'NAME=' is anonymous",
       collect,
     )
     .option('--reads <count>', 'how many listed resources to read', parseCount, DEFAULT_READS)
@@ -67,6 +67,7 @@ async function auditTarget(
     ...target,
     server: definition.name,
     log: logTo(flags.verbose === true),
+    redactor,
     reads: flags.reads,
     uris: flags.read,
     waitMs: flags.wait,
@@ -83,7 +84,9 @@ async function auditRecording(file: string): ReturnType<typeof auditTarget> {
     : [
         'The recording holds hashes for bodies, so items are named by hash, and the order of schema keys is not known.',
       ];
-  return { report: { ...report, notes: [...report.notes, ...hashed, ...reader.warnings] } };
+  return {
+    report: redacted({ ...report, notes: [...report.notes, ...hashed, ...reader.warnings] }, redactor),
+  };
 }
 
 function write(report: Report, { format, failOn }: AuditFlags, file?: string, line?: number): void {

@@ -2,11 +2,15 @@
 import { Command, CommanderError } from 'commander';
 import { version } from '../../package.json';
 import { failureOf } from '../client/connection';
+import { collect } from '../config/credentials';
+import { mapArguments } from '../credentials/locate';
+import { Redactor } from '../credentials/redactor';
+import { adviseCommand } from './advise';
 import { auditCommand } from './audit';
 import { tell } from './output';
-import { adviseCommand, watchCommand } from './recordings';
 import { serversCommand } from './servers';
 import { tapCommand } from './tap';
+import { watchCommand } from './watch';
 
 const COULD_NOT_RUN = 2;
 
@@ -27,6 +31,14 @@ const program = new Command('mcp-cache')
   .exitOverride();
 for (const command of [serversCommand(), auditCommand(), watchCommand(), adviseCommand(), tapCommand()])
   program.addCommand(command.exitOverride());
+for (const command of [program, ...program.commands]) command.configureOutput({ outputError });
+
+/** A complaint about an option quotes it, and the server's own options get here when `--` is forgotten. */
+function outputError(complaint: string, write: (text: string) => void): void {
+  const typed = new Redactor();
+  typed.add(...collect((search) => mapArguments(process.argv.slice(2), search)).map(({ value }) => value));
+  write(typed.redact(complaint));
+}
 
 // A reader such as `head` may close the pipe before the result ends.
 process.stdout.on('error', () => undefined);

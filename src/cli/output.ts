@@ -1,11 +1,15 @@
 import { styleText } from 'node:util';
 import type { Log } from '../client/connection';
+import { Redactor } from '../credentials/redactor';
 import { visible } from '../view/text';
 
 type Style = Parameters<typeof styleText>[0];
 
 const { FORCE_COLOR, NO_COLOR } = process.env;
 const hasColour = FORCE_COLOR === undefined ? process.stdout.isTTY && !NO_COLOR : FORCE_COLOR !== '0';
+
+/** Knows every credential of this run. */
+export const redactor = new Redactor();
 
 export function paint(style: Style, text: string): string {
   return hasColour ? styleText(style, text, { validateStream: false }) : text;
@@ -26,7 +30,7 @@ export function printJson(value: unknown): void {
 
 /** Progress and errors, which stay out of a piped result. */
 export function tell(message: string): void {
-  process.stderr.write(`${visible(message)}\n`);
+  process.stderr.write(`${visible(redactor.redact(message))}\n`);
 }
 
 export function logTo(isVerbose: boolean): Log {

@@ -3,13 +3,13 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { nameFor } from '../config/address';
-import type { Endpoint, Overrides } from '../config/definition';
-import { maskUrl, secretsIn } from '../config/secrets';
+import { maskAddress, secretsOf } from '../config/credentials';
+import type { Endpoint } from '../config/definition';
 import { relayHttp } from '../tap/http-relay';
 import { Recorder } from '../tap/recorder';
 import { relayStdio } from '../tap/stdio-relay';
 import { parseCount } from './options';
-import { tell } from './output';
+import { redactor, tell } from './output';
 
 interface TapFlags {
   readonly url?: string;
@@ -46,14 +46,16 @@ export function tapCommand(): Command {
         throw new Error('--url must begin with http:// or https://.');
       const endpoint: Endpoint =
         url === undefined
-          ? { transport: 'stdio', command: command ?? '', args, env: process.env as Overrides }
+          ? { transport: 'stdio', command: command ?? '', args, env: {} }
           : { transport: 'http', url, headers: {} };
       const transport = url === undefined ? 'stdio' : 'http';
+      const secrets = secretsOf(endpoint, process.env);
+      redactor.add(...secrets);
       const options = {
         name: flags.name ?? nameFor(endpoint),
         out,
         includeBodies,
-        secrets: secretsIn(endpoint),
+        secrets,
         transport,
       } as const;
       const recorder = new Recorder(path.join(__dirname, 'tap-worker.js'), options, (message) =>
@@ -63,7 +65,7 @@ export function tapCommand(): Command {
       const relay =
         command === undefined
           ? serveUntilStopped(url ?? '', flags, recorder)
-          : relayStdio(command, args, recorder);
+          : relayStdio(command, args, recorder, redactor);
       const ending = await relay.finally(() => recorder.stop());
       if (typeof ending === 'number') process.exit(ending);
       process.kill(process.pid, ending);
@@ -79,9 +81,10 @@ async function serveUntilStopped(
 ): Promise<number> {
   const target = new URL(url);
   const server = await relayHttp(target, port, recorder);
-  tell(
-    `Point the host at http://127.0.0.1:${(server.address() as AddressInfo).port}${target.pathname} to reach ${maskUrl(url)}`,
-  );
+  const local = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  // Any path leads to the target's, so one that holds a credential need not be given out.
+  const isHarmless = maskAddress(local + target.pathname) === local + target.pathname;
+  tell(`Point the host at ${local}${isHarmless ? target.pathname : '/mcp'} to reach ${maskAddress(url)}`);
   await Promise.race([
     once(process, 'SIGINT'),
     once(process, 'SIGTERM'),

@@ -1,15 +1,16 @@
 import type { Command } from 'commander';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { canonicalJson } from '../cache/json';
 import { DEFAULT_IDENTITY } from '../cache/keys';
 import type { Connector } from '../client/link';
 import { nameFor } from '../config/address';
-import type { Endpoint, IdentityOverlay, Overrides, ServerDefinition } from '../config/definition';
-import { resolveLaunch } from '../config/launch';
-import { credentialNames, maskUrl } from '../config/secrets';
+import type { Endpoint, Identity, Overrides, ServerDefinition } from '../config/definition';
+import { type Launch, resolveLaunch } from '../config/launch';
+import { implicitInputs } from '../config/parse';
 import type { VariableContext } from '../config/variables';
+import { whyAlike } from '../credentials/caller';
 import { collect, parseDuration } from './options';
+import { redactor } from './output';
 import { CONFIG_HELP, loadServers } from './servers';
 
 export interface TargetOptions {
@@ -44,51 +45,25 @@ export function withTargetOptions(command: Command): Command {
 }
 
 export async function resolveTarget(words: readonly string[], options: TargetOptions): Promise<Target> {
-  const definition = await findDefinition(words, options);
-  const { endpoint } = definition;
-  const own = parseFields(options.header ?? [], '--header');
-  if (endpoint.transport === 'stdio' && options.header)
-    throw new Error('--header is for HTTP servers. This one runs on stdio.');
-  const overlays = new Map<string, IdentityOverlay>([[DEFAULT_IDENTITY, { headers: own }]]);
-  // Left in place, the target's own credential could be the one that the server goes by.
-  const withdrawn = Object.fromEntries(
-    credentialNames(
-      endpoint.transport === 'stdio' ? endpoint : { ...endpoint, headers: { ...endpoint.headers, ...own } },
-    ).map((name) => [name, null]),
-  );
-  for (const [name, fields] of groupByName(
-    options.identity ?? [],
-    "--identity needs the form 'NAME=Header: value'.",
-  )) {
+  const headers = parseFields(options.header ?? [], '--header');
+  const definition = withHeaders(await findDefinition(words, options), headers);
+  const others = [...groupByName(options.identity ?? [], "--identity needs the form 'NAME=Header: value'.")];
+  const context = variableContext(groupByName(options.input ?? [], '--input needs the form id=value.'));
+
+  const first = await resolveLaunch(definition, {}, context, redactor);
+  const launches = new Map<string, Launch>([[DEFAULT_IDENTITY, first]]);
+  for (const [name, fields] of others) {
     if (name === DEFAULT_IDENTITY)
       throw new Error(`"${name}" is the target's own identity. Choose another name.`);
-    const values = parseFields(fields, '--identity');
-    const isAnonymous = Object.keys(values).length === 0;
-    if (endpoint.transport !== 'stdio' && maskUrl(endpoint.url) !== endpoint.url) {
-      throw new Error('The URL holds a credential, which every identity would send. Move it to a header.');
-    }
-    overlays.set(
-      name,
-      endpoint.transport === 'stdio'
-        ? { env: { ...withdrawn, ...values } }
-        : { headers: { ...(isAnonymous ? {} : own), ...withdrawn, ...values } },
-    );
+    const credentials = parseFields(fields, '--identity');
+    const none = Object.fromEntries(Object.keys(headers).map((header) => [header, null]));
+    const identity: Identity =
+      Object.keys(credentials).length > 0 ? { name, credentials } : { name, headers: none };
+    const launch = await resolveLaunch(definition, identity, context, redactor);
+    const likeness = whyAlike(name, first.marks, launch.marks);
+    if (likeness !== undefined) throw new Error(likeness);
+    launches.set(name, launch);
   }
-
-  const context = variableContext(groupByName(options.input ?? [], '--input needs the form id=value.'));
-  const launches = new Map(
-    await Promise.all(
-      [...overlays].map(
-        async ([name, overlay]) => [name, await resolveLaunch(definition, overlay, context)] as const,
-      ),
-    ),
-  );
-  const sentBy = (name: string): string => canonicalJson({ ...launches.get(name), redactor: undefined });
-  const twin = [...launches.keys()].slice(1).find((name) => sentBy(name) === sentBy(DEFAULT_IDENTITY));
-  if (twin !== undefined)
-    throw new Error(
-      `The identity "${twin}" sends the same as the target's own, so comparing them would prove nothing.`,
-    );
   const connector: Connector = async (identity, events, { signal }) => {
     const launch = launches.get(identity);
     if (launch === undefined) throw new Error(`There is no identity "${identity}".`);
@@ -99,7 +74,28 @@ export async function resolveTarget(words: readonly string[], options: TargetOpt
       supervisorPath: path.join(__dirname, 'supervisor.js'),
     });
   };
-  return { definition, identities: [...overlays.keys()] as [string, ...string[]], connector };
+  return { definition, identities: [...launches.keys()] as [string, ...string[]], connector };
+}
+
+/** Those of `--header` are the target's own, and so no other identity sends a credential that is among them. */
+function withHeaders(definition: ServerDefinition, headers: Overrides): ServerDefinition {
+  const { endpoint, inputs } = definition;
+  if (Object.keys(headers).length === 0) return definition;
+  if (endpoint.transport === 'stdio')
+    throw new Error('--header is for HTTP servers. This one runs on stdio.');
+  const isKept = ([name]: [string, unknown]): boolean =>
+    Object.keys(headers).every((other) => other.toLowerCase() !== name.toLowerCase());
+  const kept = (values: Overrides = {}): Overrides =>
+    Object.fromEntries(Object.entries(values).filter(isKept));
+  return {
+    ...definition,
+    inputs: [...inputs, ...implicitInputs(headers)],
+    endpoint: {
+      ...endpoint,
+      headers: kept(endpoint.headers),
+      envHeaders: { ...kept(endpoint.envHeaders), ...headers },
+    },
+  };
 }
 
 async function findDefinition(
@@ -165,7 +161,7 @@ function groupByName(assignments: readonly string[], complaint: string): Map<str
 function parseFields(fields: readonly string[], option: string): Overrides {
   return Object.fromEntries(
     fields.filter(Boolean).map((field) => {
-      const [, name, value] = /^\s*([\w-]+)\s*[:=]\s*(.*)$/s.exec(field) ?? [];
+      const [, name, value] = /^\s*((?:input:|[?#/])?[\w.-]+)\s*[:=]\s*(.*)$/s.exec(field) ?? [];
       if (name === undefined)
         throw new Error(`${option} needs a name and a value, as in 'Authorization: Bearer …'.`);
       return [name, value || null];

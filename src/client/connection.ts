@@ -1,6 +1,7 @@
 import type { Failure } from '../cache/failure';
 import type { JsonObject } from '../cache/json';
 import type { NotificationMethod } from '../cache/methods';
+import type { CallerMarks } from '../credentials/caller';
 
 export type TransportKind = 'stdio' | 'http' | 'sse';
 
@@ -36,10 +37,8 @@ export interface Connection {
   /** False before revision 2026-07-28, which brought discovery and cache hints. */
   readonly hasHints: boolean;
   readonly capabilities: Capabilities;
-  /** Its requests carry a credential. */
-  readonly isAuthenticated: boolean;
-  /** Takes this connection's credentials out of a text. */
-  readonly redact: (text: string) => string;
+  /** What the server could know this caller by. */
+  readonly marks: CallerMarks;
   /** Resolves to the result exactly as the server sent it, valid or not. */
   request(method: string, params: JsonObject, options?: RequestOptions): Promise<JsonObject>;
   /** Replaces the current subscription, with no gap and no notification counted twice. */

@@ -3,6 +3,7 @@ import type { Failure } from '../cache/failure';
 import type { Journal } from '../cache/journal';
 import type { Subject } from '../cache/keys';
 import type { NotificationMethod } from '../cache/methods';
+import type { Redactor } from '../credentials/redactor';
 import {
   CANCELLED,
   type Connection,
@@ -20,6 +21,8 @@ export interface ConnectOptions {
 }
 
 export interface LinkEvents extends ConnectionEvents {
+  /** The server's own, for all of its identities. It must be told of this one's credentials. */
+  readonly redactor: Redactor;
   /** Called with a digest of the credential in use, whenever it may have changed. */
   onCredential(digest: string): void;
 }
@@ -45,6 +48,7 @@ export interface LinkHost {
   readonly journal: Journal;
   readonly connector: Connector;
   readonly log: Log;
+  readonly redactor: Redactor;
   onChange(): void;
   onLost(identity: string, failure: Failure): void;
 }
@@ -52,8 +56,6 @@ export interface LinkHost {
 /** One identity's connection over time: opening it, listening on it, losing it and closing it. */
 export class Link {
   state: LinkState = { kind: 'disconnected' };
-
-  redact = (text: string): string => text;
 
   private attempt: { abort: AbortController; opened: Promise<Connection> } | undefined;
   private credential: string | undefined;
@@ -97,7 +99,9 @@ export class Link {
     const { state } = this;
     if (state.kind === 'failed') throw new FailureError({ ...state.failure, kind: 'network' });
     if (state.kind !== 'connected') throw new FailureError(CANCELLED);
-    if (uri !== undefined) await state.listener.watch(uri);
+    if (uri === undefined) return state.connection;
+    this.host.redactor.addUrisIn(uri);
+    await state.listener.watch(uri);
     return state.connection;
   }
 
@@ -117,15 +121,14 @@ export class Link {
       const connection = await host.connector(identity, this.eventsUntil(signal), options);
       if (signal.aborted) await connection.close();
       signal.throwIfAborted();
-      const { transport, protocolVersion, hasHints, isAuthenticated } = connection;
-      this.redact = connection.redact;
+      const { transport, protocolVersion, hasHints, marks } = connection;
       host.journal.record({
         type: 'connection',
         identity,
         transport,
         protocolVersion,
         hasHints,
-        isAuthenticated,
+        isAuthenticated: transport !== 'stdio' && marks.credentials.size > 0,
       });
       const listener = new Listener(connection, (stream, origin) => {
         if (stream !== undefined) host.journal.record({ type: 'stream', identity, ...stream }, origin);
@@ -149,6 +152,7 @@ export class Link {
     const { identity, host } = this;
     return {
       log: host.log,
+      redactor: host.redactor,
       onNotification: (method, uri) => {
         if (!closed.aborted) this.notify(method, uri, 'live');
       },

@@ -7,6 +7,7 @@ import { DEFAULT_IDENTITY, type Subject, subjectId } from '../cache/keys';
 import { LIMITS } from '../cache/limits';
 import type { Method } from '../cache/methods';
 import type { Access } from '../cache/walk';
+import { Redactor } from '../credentials/redactor';
 import { AutoRefetch } from './auto-refetch';
 import { type AccessResult, CachingClient } from './caching-client';
 import { createClock } from './clock';
@@ -21,6 +22,8 @@ export interface SessionOptions {
   readonly sharesPublic: boolean;
   readonly connector: Connector;
   readonly log: Log;
+  /** For sessions with one server to share, since the server may show one caller's credential to another. */
+  readonly redactor?: Redactor;
   readonly now?: () => Millis;
   readonly maxBodyBytes?: number;
   readonly refetchOnNotification?: () => boolean;
@@ -39,6 +42,7 @@ export class Session {
   readonly journal: Journal;
   readonly client: CachingClient;
   readonly simulate: Simulations;
+  readonly redactor: Redactor;
   readonly links = new Map<string, Link>();
 
   private readonly host: LinkHost;
@@ -51,12 +55,15 @@ export class Session {
   private readonly loading = new Map<string, Promise<void>>();
 
   constructor(private readonly options: SessionOptions) {
-    const { connector, log, now = createClock() } = options;
+    const { connector, now = createClock(), redactor = new Redactor() } = options;
+    const log: Log = (level, message) => options.log(level, redactor.redact(message));
+    this.redactor = redactor;
     const journal = (this.journal = new Journal(now, options.sharesPublic));
     this.host = {
       journal,
       connector,
       log,
+      redactor,
       onChange: () => options.onChange?.(),
       onLost: (identity, failure) => options.onLost?.(identity, failure),
     };
@@ -157,10 +164,6 @@ export class Session {
           .catch(() => undefined),
     ]);
   }
-
-  /** Takes the credentials of all identities out of a text. */
-  readonly redact = (text: string): string =>
-    [...this.links.values()].reduce((rest, link) => link.redact(rest), text);
 
   /** A client with an empty cache of its own, over the same connections. */
   scratchClient(): CachingClient {

@@ -25,7 +25,21 @@ const TOOLS: Subject = { method: 'tools/list' };
 /** Notifications travel on a stream of their own, and may arrive after the result. */
 const SETTLE_MS = 400;
 
-export function cachedTools(session: Session, identity: string): (JsonObject & { name: string })[] {
+/** The tools to choose from. A new token drops a private list, and the call needs the tool's definition. */
+export async function loadTools(
+  session: Session,
+  identity: string,
+  options: CallOptions,
+): Promise<ReturnType<typeof cachedTools>> {
+  const { capabilities } = await session.connectionOf(identity, options);
+  if (capabilities.tools && session.journal.cache.entries.chain(identity, TOOLS).length === 0) {
+    // A failure shows in the entry's history, and a tool can still be called by its name.
+    await session.client.refresh({ identity, subject: TOOLS }, options).catch(() => undefined);
+  }
+  return cachedTools(session, identity);
+}
+
+function cachedTools(session: Session, identity: string): (JsonObject & { name: string })[] {
   return session
     .cachedItems(identity, TOOLS)
     .filter(
@@ -42,8 +56,8 @@ export async function callTool(
   const { identity, name } = call;
   const findTool = (): JsonObject | undefined =>
     cachedTools(session, identity).find((tool) => tool.name === name);
+  const tool = (await loadTools(session, identity, options)).find((each) => each.name === name);
   const connection = await session.connectionOf(identity, options);
-  const tool = findTool();
   const invalidated = new Map<string, Slot>();
   const unsubscribe = session.journal.subscribe(({ origin }, { changes }) => {
     for (const {
@@ -65,8 +79,8 @@ export async function callTool(
     );
     outcome = { result, ...(result.isError === true && { error: 'The tool reported an error.' }) };
   } catch (error) {
-    const { kind, message } = failureOf(error);
-    if (kind === 'cancelled') throw error;
+    const { kind, message, neededScope } = failureOf(error);
+    if (kind === 'cancelled' || neededScope !== undefined) throw error;
     outcome = { error: message };
   } finally {
     await sleep(SETTLE_MS);

@@ -1,55 +1,49 @@
 import { parseArgsStringToArgv } from 'string-argv';
-import type { Endpoint } from './definition';
-import { isVariable, mapArgumentSecrets, mapUrlSecrets } from './secrets';
-
-export interface ParsedAddress {
-  /** In the shape of an entry of `.vscode/mcp.json`. */
-  readonly entry: Readonly<Record<string, unknown>>;
-  /** Credentials that were typed in, by the id of the input that now stands for each. */
-  readonly secrets: ReadonlyMap<string, string>;
-}
+import { MASK } from '../credentials/locate';
+import { maskEndpoint } from './credentials';
+import type { Endpoint, HttpEndpoint } from './definition';
 
 const URL_START = /^(https?|unix|pipe):\/\//i;
-const BARE_HOST = /^(localhost|\d+(\.\d+){3}):\d+(\/\S*)?$/;
+const BARE_HOST = /^(localhost|\d+(\.\d+){3}):\d+([/?]\S*)?$/;
 const RUNNER = /(^|[\\/])(npx|node|bunx?|tsx|uvx|python3?)(\.\w+)?$/;
 const ASSIGNMENT = /^(\w+)=(.*)$/s;
+const HEADER = /^\s*([\w-]+): *(\S.*)$/s;
 
-/** Reads what a person types for a server: a URL, or a command line with optional `NAME=value` words in front. */
-export function parseAddress(typed: string, serverName: string): ParsedAddress {
-  const secrets = new Map<string, string>();
-  const toInput = (secret: string): string => {
-    if (isVariable(secret)) return secret;
-    const id = `${serverName.replace(/\W+/g, '-')}-secret-${secrets.size + 1}`;
-    secrets.set(id, secret);
-    return `\${input:${id}}`;
-  };
-  const url = urlIn(typed);
-  if (url !== undefined) return { entry: { type: 'http', url: mapUrlSecrets(url, toInput) }, secrets };
+/**
+ * Reads what a person types for a server: a URL with any `--header` or `--token` after it, or a command line with
+ * any `NAME=value` words in front. No error quotes it, since any part may be a credential.
+ */
+export function parseAddress(typed: string): Endpoint {
+  const words = wordsOf(typed);
+  const [first = '', ...rest] = words;
+  if (URL_START.test(first) || BARE_HOST.test(first))
+    return {
+      transport: 'http',
+      url: URL_START.test(first) ? first : `http://${first}`,
+      headers: headersIn(rest),
+    };
 
-  const words = mapArgumentSecrets(wordsOf(typed), toInput);
   const start = words.findIndex((word) => !ASSIGNMENT.test(word));
-  if (start === -1) throw new Error('The command line names no program.');
-  const [command, ...args] = words.slice(start);
-  const env = Object.fromEntries(
-    words.slice(0, start).map((word) => ASSIGNMENT.exec(word)?.slice(1) as [string, string]),
-  );
-  return { entry: { type: 'stdio', command, args, ...(start > 0 && { env }) }, secrets };
+  const [command, ...args] = start === -1 ? [] : words.slice(start);
+  if (!command) throw new Error('The command line names no program.');
+  const env = words.slice(0, start).map((word) => ASSIGNMENT.exec(word)?.slice(1) as [string, string]);
+  return { transport: 'stdio', command, args, env: Object.fromEntries(env) };
 }
 
-export function suggestName(typed: string): string {
-  const url = urlIn(typed);
-  const [command = '', ...args] = wordsOf(typed).filter((word) => !ASSIGNMENT.test(word));
-  return nameFor(
-    url === undefined
-      ? { transport: 'stdio', command, args, env: {} }
-      : { transport: 'http', url, headers: {} },
-  );
+/** A token by itself is a Bearer credential. Anything else is written as a header: `Name: value`. */
+export function headerFor(tokenOrHeader: string): [name: string, value: string] {
+  const text = tokenOrHeader.trim();
+  const [, name, value] = /^([\w-]+): +(.+)$/s.exec(text) ?? [];
+  return name && value ? [name, value] : ['Authorization', /^\w+ /.test(text) ? text : `Bearer ${text}`];
 }
 
-/** A host name, or the script or package that runs. Any other part of an address may be a credential. */
-export function nameFor(endpoint: Endpoint): string {
-  if (endpoint.transport !== 'stdio')
-    return (URL.canParse(endpoint.url) && new URL(endpoint.url).hostname) || 'server';
+/** A host name, or the script or package that runs, as far as those are plainly harmless. */
+export function nameFor(whole: Endpoint): string {
+  const endpoint = maskEndpoint(whole);
+  if (endpoint.transport !== 'stdio') {
+    const url = endpoint.url.replaceAll(`${MASK}.`, '');
+    return (URL.canParse(url) && new URL(url).hostname) || 'server';
+  }
   const { command, args } = endpoint;
   const target = args.find(
     (word, index) =>
@@ -61,9 +55,22 @@ export function nameFor(endpoint: Endpoint): string {
   return name.replace(/^.*[\\/]/, '').replace(/[.@].*$/, '') || 'server';
 }
 
-function urlIn(typed: string): string | undefined {
-  const text = typed.trim();
-  return URL_START.test(text) ? text : BARE_HOST.test(text) ? `http://${text}` : undefined;
+function headersIn(words: readonly string[]): HttpEndpoint['headers'] {
+  const options = words.flatMap((word) => /^(--\w+)=(.*)$/s.exec(word)?.slice(1) ?? word);
+  const headers: Record<string, string> = {};
+  for (let index = 0; index < options.length; index += 2) {
+    const [option, text = ''] = options.slice(index);
+    const isHeader = option === '--header' || option === '-H';
+    const [name, value] = isHeader
+      ? (HEADER.exec(text)?.slice(1) ?? [])
+      : option === '--token' && text
+        ? headerFor(text)
+        : [];
+    if (name === undefined || value === undefined)
+      throw new Error('A URL may be followed only by --header "Name: value" or --token VALUE.');
+    headers[name] = value;
+  }
+  return headers;
 }
 
 /** The library keeps the quotes of `--name="a b"`, which a shell would take off. */

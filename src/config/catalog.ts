@@ -1,5 +1,5 @@
+import { maskEndpoint } from './credentials';
 import type { ConfigContents, Endpoint, ServerDefinition } from './definition';
-import { maskArguments, maskUrl } from './secrets';
 
 /** A definition as it may be shown: variables unexpanded, and no environment or header values. */
 export interface ServerRow {
@@ -16,7 +16,7 @@ export function mergeConfigs(configs: readonly ConfigContents[]): ConfigContents
   const servers = new Map<string, ServerDefinition>();
   const seen = new Set<string>();
   for (const server of configs.flatMap((config) => config.servers)) {
-    const signature = `${server.name} ${fingerprint(server)}`;
+    const signature = `${server.added?.id ?? server.recording?.tap?.socket} ${server.name} ${fingerprint(server)}`;
     if (seen.has(signature)) continue;
     seen.add(signature);
     let { name } = server;
@@ -44,13 +44,18 @@ export function fingerprint({ endpoint, source, unsupportedField }: ServerDefini
   ]);
 }
 
+/** A view describes its server at every redraw. */
+const maskedEndpoints = new WeakMap<Endpoint, Endpoint>();
+
 export function serverRow({ name, source, endpoint }: ServerDefinition): ServerRow {
   const row = { name, transport: endpoint.transport, source: source.id };
-  return endpoint.transport === 'stdio'
-    ? { ...row, command: endpoint.command, args: maskArguments(endpoint.args) }
-    : { ...row, url: maskUrl(endpoint.url) };
+  const masked = maskedEndpoints.get(endpoint) ?? maskEndpoint(endpoint);
+  maskedEndpoints.set(endpoint, masked);
+  return masked.transport === 'stdio'
+    ? { ...row, command: masked.command, args: masked.args }
+    : { ...row, url: masked.url };
 }
 
 export function describeEndpoint({ command, args = [], url }: ServerRow): string {
-  return url ?? [command, ...args].join(' ');
+  return url ?? ([command, ...args].join(' ') || 'Its address must be entered again.');
 }

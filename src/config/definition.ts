@@ -62,12 +62,17 @@ export interface ServerDefinition {
   readonly inputs: readonly InputDefinition[];
   /** Globs of the files whose change restarts the server. */
   readonly watch: readonly string[];
-  /** For an authorization server that does not let clients register themselves. */
+  /** An id that was registered beforehand, or the URL of a client ID metadata document. */
   readonly oauthClientId?: string;
   /** A field that affects safety or sign-in and that we do not honour. */
   readonly unsupportedField?: string;
+  /** Set for a server from Add Server. If SecretStorage has lost its definition, the endpoint is empty. */
+  readonly added?: { readonly id: string; readonly isLost: boolean };
   /** Set for a recording or a tap, which is listed like a server and has nothing to connect to. */
-  readonly recording?: { readonly file: string; readonly socket?: string };
+  readonly recording?: {
+    readonly file: string;
+    readonly tap?: { readonly socket: string; readonly run?: string };
+  };
   /** Set for a server that ships with the extension, which needs no trust. */
   readonly builtIn?: {
     readonly description: string;
@@ -93,6 +98,13 @@ export interface ConfigContents {
 export interface IdentityOverlay {
   readonly headers?: Overrides;
   readonly env?: Overrides;
+  /** By the place that each is for: a header, a variable, an input, `--option`, `?parameter` and so on. */
+  readonly credentials?: Overrides;
+}
+
+/** A caller. Only the definition's own has no name, and only it sends the definition's credentials. */
+export interface Identity extends IdentityOverlay {
+  readonly name?: string;
 }
 
 export function describeProblem({ source, line, message }: ConfigProblem): string {

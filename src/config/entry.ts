@@ -43,7 +43,10 @@ const inputSchema = z.object({
   args: z.optional(z.unknown()),
 });
 
-const overlaySchema = z.object({ headers: overrides, env: overrides }, 'must be an object');
+const overlaySchema = z.object(
+  { headers: overrides, env: overrides, credentials: overrides },
+  'must be an object',
+);
 
 const TRANSPORTS: Readonly<Record<string, Endpoint['transport']>> = {
   stdio: 'stdio',

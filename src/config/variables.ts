@@ -5,7 +5,8 @@ import type { Dialect, InputDefinition, ServerDefinition } from './definition';
 export interface VariableContext {
   readonly env: Readonly<Record<string, string | undefined>>;
   readonly home: string;
-  input(input: InputDefinition): Promise<string>;
+  /** @param identity Whose input it is, if not the definition's. */
+  input(input: InputDefinition, identity?: string): Promise<string>;
   /** Variables that only the editor knows, such as `config:editor.tabSize`. */
   editorVariable?(name: string, argument: string | undefined): Promise<string | undefined>;
 }

@@ -1,12 +1,12 @@
-import { type AuthProvider, SdkError, SdkErrorCode } from '@modelcontextprotocol/client';
+import { SdkError, SdkErrorCode } from '@modelcontextprotocol/client';
 import { CANCELLED, type Connection, FailureError } from '../client/connection';
 import type { LinkEvents } from '../client/link';
 import { digest } from '../config/digest';
 import type { HttpLaunch, Launch, StdioLaunch } from '../config/launch';
-import { secretsIn } from '../config/secrets';
 import { httpStatusOf } from './failures';
-import { createHttpChannel } from './http';
-import { signedIn, type Vault } from './oauth';
+import { type Authorize, createHttpChannel } from './http';
+import { accountOf, type Vault } from './oauth/grant';
+import { Keeper } from './oauth/keeper';
 import { type Channel, SdkConnection } from './sdk-connection';
 import { createServerProcess } from './stdio';
 
@@ -32,27 +32,36 @@ type Attempt = (
 /** Connects on whichever transport and revision the server speaks. */
 export async function connect(
   launch: Launch,
-  linkEvents: LinkEvents,
+  events: LinkEvents,
   settings: ConnectSettings,
 ): Promise<Connection> {
-  const { signal, timeoutMs } = settings;
-  const { redact } = launch.redactor;
-  const events: LinkEvents = {
-    ...linkEvents,
-    log: (level, message) => linkEvents.log(level, redact(message)),
+  const { signal, timeoutMs, vault } = settings;
+  const { redactor } = launch;
+  const { redact } = redactor;
+  const keeper = vault && Keeper.of(vault);
+  const grant = await keeper?.load(redactor);
+  const account = grant && accountOf(grant);
+  const marks = {
+    ...launch.marks,
+    credentials: new Set([...launch.marks.credentials, ...(account ? [account] : [])]),
   };
-  const onToken = (token?: string): void =>
-    events.onCredential(digest({ ...launch, redactor: undefined, token }));
-  const authProvider = settings.vault
-    ? await signedIn(settings.vault, launch.redactor, onToken)
-    : void onToken();
 
-  const isAuthenticated =
-    launch.transport !== 'stdio' && (authProvider !== undefined || secretsIn(launch).length > 0);
+  let lastToken = keeper?.token;
+  const reportCredential = (): void =>
+    events.onCredential(digest([{ ...launch, redactor: undefined, marks: undefined }, lastToken]));
+  reportCredential();
+  const authorize: Authorize | undefined =
+    keeper &&
+    ((send) =>
+      keeper.authorize(send, { redactor, timeoutMs }, (token) => {
+        if (token === lastToken) return;
+        lastToken = token;
+        reportCredential();
+      }));
 
   const attempt: Attempt = async (channel, probeTimeoutMs) => {
     if (signal.aborted) throw new FailureError(CANCELLED);
-    const connection = new SdkConnection(channel, events, { timeoutMs, redact, isAuthenticated });
+    const connection = new SdkConnection(channel, events, { timeoutMs, redact, marks });
     // An SSE stream that never names its endpoint has no timeout of its own.
     const limit = channel.kind === 'sse' ? AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]) : signal;
     try {
@@ -67,10 +76,20 @@ export async function connect(
   const { connection, error } =
     launch.transport === 'stdio'
       ? await connectStdio(launch, events, settings, attempt)
-      : await connectHttp(launch, authProvider, timeoutMs, attempt);
-  if (error !== undefined) throw connection.explain(error, 'the connection request');
+      : await connectHttp(launch, authorize, timeoutMs, attempt);
+  if (error !== undefined) {
+    const { failure } = connection.explain(error, 'the connection request');
+    const lacks =
+      launch.withheld.length > 0 && failure.kind === 'network' ? ` ${describeWithheld(launch)}` : '';
+    throw new FailureError({ ...failure, message: failure.message + lacks });
+  }
+  if (launch.withheld.length > 0) events.log('info', describeWithheld(launch));
   events.log('info', `Connected over ${connection.transport} on revision ${connection.protocolVersion}.`);
   return connection;
+}
+
+function describeWithheld({ withheld }: Launch): string {
+  return `This identity goes without the definition's credentials in ${withheld.join(', ')}.`;
 }
 
 async function connectStdio(
@@ -95,12 +114,12 @@ async function connectStdio(
 
 async function connectHttp(
   launch: HttpLaunch,
-  authProvider: AuthProvider | undefined,
+  authorize: Authorize | undefined,
   timeoutMs: number,
   attempt: Attempt,
 ): ReturnType<Attempt> {
   const over = (kind: 'http' | 'sse'): ReturnType<Attempt> =>
-    attempt({ kind, ...createHttpChannel(launch, kind, authProvider) }, timeoutMs);
+    attempt({ kind, ...createHttpChannel(launch, kind, authorize) }, timeoutMs);
   const first = await over(launch.transport);
   if (!SSE_STATUSES.includes(httpStatusOf(first.error) ?? 0)) return first;
   const second = await over(launch.transport === 'http' ? 'sse' : 'http');

@@ -71,11 +71,12 @@ function classify(error: unknown, context: FailureContext): Failure {
 
   const status = httpStatusOf(error);
   if (status === 401 || status === 403) {
-    const verdict =
-      status === 401 ? 'wants a valid credential (HTTP 401)' : 'refused this credential (HTTP 403)';
+    const scope = error instanceof InsufficientScopeError ? error.requiredScope : undefined;
+    const refusal = scope === undefined ? 'refused this credential' : `wants the scope "${quote(scope)}"`;
+    const verdict = status === 401 ? 'wants a valid credential' : refusal;
     return {
       kind: 'denied',
-      message: `The server ${verdict}. Check its "headers", or run Sign In or Add Identity.`,
+      message: `The server ${verdict} (HTTP ${status}). Give it a token that it accepts, or sign in.`,
     };
   }
   if (status !== undefined && status !== 200) {

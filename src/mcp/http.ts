@@ -1,5 +1,4 @@
 import {
-  type AuthProvider,
   type FetchLike,
   SSEClientTransport,
   StreamableHTTPClientTransport,
@@ -9,8 +8,8 @@ import { EventEmitter } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import { LIMITS } from '../cache/limits';
 import { FailureError } from '../client/connection';
+import { basicCredentialIn } from '../config/credentials';
 import type { HttpLaunch } from '../config/launch';
-import { basicCredentialIn } from '../config/secrets';
 import { TOO_LARGE } from './failures';
 import { localFetch } from './local-fetch';
 
@@ -30,6 +29,9 @@ export class GetStream extends EventEmitter<{ change: [] }> {
   }
 }
 
+/** Adds a sign-in to requests. */
+export type Authorize = (send: FetchLike) => FetchLike;
+
 export interface HttpChannel {
   readonly transport: Transport;
   readonly getStream?: GetStream;
@@ -38,11 +40,11 @@ export interface HttpChannel {
 export function createHttpChannel(
   launch: HttpLaunch,
   kind: 'http' | 'sse',
-  authProvider?: AuthProvider,
+  authorize: Authorize = (send) => send,
 ): HttpChannel {
   const { url, headers, send } = route(launch);
   const getStream = new GetStream();
-  const options = { requestInit: { headers }, fetch: guarded(send, getStream), authProvider };
+  const options = { requestInit: { headers }, fetch: guarded(authorize(send), getStream) };
   if (kind === 'sse') return { transport: new SSEClientTransport(url, options) };
   const reconnectionOptions = {
     initialReconnectionDelay: 300 + Math.random() * 300,
@@ -67,7 +69,7 @@ function route({ url: address, headers }: HttpLaunch): {
     return { url: new URL(url.hash.slice(1), 'http://localhost'), headers, send: localFetch(socketPath) };
   }
   const send = /^http:\/\/(localhost|127\.0\.0\.1|\[::1\])(:|$)/.test(url.origin) ? localFetch() : fetch;
-  const [, basic] = basicCredentialIn(address);
+  const basic = basicCredentialIn(address);
   if (basic === undefined) return { url, headers, send };
   // `fetch` refuses a URL with credentials, and quotes it in the error.
   url.username = url.password = '';

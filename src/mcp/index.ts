@@ -1,3 +1,4 @@
 export { UriTemplate } from '@modelcontextprotocol/client';
 export { connect } from './connect';
-export { signIn } from './oauth';
+export { signIn } from './oauth/sign-in';
+export { signOut } from './oauth/sign-out';

@@ -8,10 +8,15 @@ const POLL_MS = 10;
 const HAS_GROUPS = process.platform !== 'win32';
 
 /** Starts a server so that it can be ended together with all that it starts. */
-export function spawnGroup(command: string, args: readonly string[], env: NodeJS.ProcessEnv): ChildProcess {
+export function spawnGroup(
+  command: string,
+  args: readonly string[],
+  env: NodeJS.ProcessEnv,
+  stderr: 'inherit' | 'pipe',
+): ChildProcess {
   const leader = spawn(command, args, {
     env,
-    stdio: ['pipe', 'pipe', 'inherit'],
+    stdio: ['pipe', 'pipe', stderr],
     detached: HAS_GROUPS,
     windowsHide: true,
   });

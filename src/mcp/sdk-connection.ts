@@ -26,6 +26,7 @@ import {
   type Subscription,
   type TransportKind,
 } from '../client/connection';
+import type { CallerMarks } from '../credentials/caller';
 import { httpStatusOf, isBadMessage, toFailure } from './failures';
 import type { GetStream } from './http';
 import { LegacySubscriber } from './legacy-subscriber';
@@ -42,7 +43,7 @@ export interface Channel {
 
 export interface ConnectionSettings {
   readonly timeoutMs: number;
-  readonly isAuthenticated: boolean;
+  readonly marks: CallerMarks;
   readonly redact: (text: string) => string;
 }
 
@@ -61,8 +62,7 @@ export class SdkConnection implements Connection {
   protocolVersion = '';
   hasHints = false;
   capabilities: Capabilities = {};
-  readonly isAuthenticated: boolean;
-  readonly redact: (text: string) => string;
+  readonly marks: CallerMarks;
   readonly wire: Wire;
 
   private readonly client = new Client({ name, version });
@@ -79,8 +79,7 @@ export class SdkConnection implements Connection {
     private readonly settings: ConnectionSettings,
   ) {
     this.transport = channel.kind;
-    this.isAuthenticated = settings.isAuthenticated;
-    this.redact = settings.redact;
+    this.marks = settings.marks;
     this.wire = new Wire(channel.transport);
     this.wire.onNotification = (notification): void => this.receive(notification);
     this.client.onerror = (error): void => this.noteError(error);

@@ -41,12 +41,12 @@ export function createServerProcess(
   const lastLines: string[] = [];
   const logLine = throttled(log);
   onLines(transport.stderr as Readable, (raw) => {
-    // Cut first, a credential would no longer be recognised.
-    const line = launch.redactor.redact(raw).slice(0, LONGEST_LINE);
-    if (line.startsWith(EXIT_MARKER)) {
-      report = JSON.parse(line.slice(EXIT_MARKER.length)) as ExitReport;
+    if (raw.startsWith(EXIT_MARKER)) {
+      report = JSON.parse(raw.slice(EXIT_MARKER.length)) as ExitReport;
       return;
     }
+    // Cut first, a credential would no longer be recognised.
+    const line = launch.redactor.redact(raw).slice(0, LONGEST_LINE);
     if (lastLines.push(line) > LINES_IN_MESSAGE) lastLines.shift();
     logLine(line);
   });

@@ -16,7 +16,7 @@ const merged = { ...inherited, ...(JSON.parse(overrides) as Record<string, strin
 const env = Object.fromEntries(
   Object.entries(merged).filter(([, value]) => value !== null),
 ) as NodeJS.ProcessEnv;
-const server = spawnGroup(command, args, env);
+const server = spawnGroup(command, args, env, 'inherit');
 const relayed =
   server.stdout && relayStdout(server.stdout, process.stdout, process.stderr).catch(() => undefined);
 

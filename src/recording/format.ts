@@ -138,6 +138,9 @@ export const headerSchema = z.object({
   version: z.int(),
   server: z._default(z.string(), 'unknown'),
   hasBodies: z._default(z.boolean(), false),
+  /** The same in all the files of one run. It is part of their names. */
+  run: z.optional(z.string().check(z.regex(/^[\da-f]{1,32}$/))),
+  part: z.optional(z.int().check(z.gte(1))),
 });
 
 export const bodySchema = z.object({

@@ -1,152 +1,155 @@
-import { type FileHandle, open, stat } from 'node:fs/promises';
+import path from 'node:path';
 import type { Millis, PageSummary } from '../cache/entry';
 import type { CacheEvent } from '../cache/events';
 import type { Journal } from '../cache/journal';
-import { isJsonObject, type JsonObject } from '../cache/json';
 import type { Subject } from '../cache/keys';
-import { LIMITS, MIB } from '../cache/limits';
-import { type BodyStore, sizeOf } from '../client/bodies';
-import { bodySchema, eventSchema, type Header, headerSchema, VERSION } from './format';
+import type { BodyStore } from '../client/bodies';
+import { findRun, headerOf, laterParts } from './files';
+import { type Header, VERSION } from './format';
+import { Part } from './part';
+import { startOfUnnamedRun } from './unnamed-runs';
 
-const CHUNK_BYTES = 128 * 1024;
-const LINES_NAMED = 5;
-
-/** Plays a recording into a journal. It can go on reading a file that is still being written. */
+/** Plays a whole run into a journal, part after part. It can follow a run that is still being written. */
 export class RecordingReader {
-  header: Header | undefined;
   /** The time of the last event read. */
   endsAt: Millis = 0;
 
-  private readonly results = new Map<number, { result: JsonObject; unpaidBytes: number }>();
-  private readonly damagedLines: number[] = [];
+  private part: Part | undefined;
+  private isClosed = false;
+  private readonly earlierWarnings: string[] = [];
   /** Held back until the bodies that follow it are read. */
   private checkpoint: CacheEvent | undefined;
-  private decoder = new TextDecoder();
-  private handle: FileHandle | undefined;
-  private rest = '';
-  private lineNumber = 0;
+  private lastSeq = 0;
+  /** A part opens by repeating what has been played up to here. */
+  private repeatsUntil = -1;
 
+  /** @param run For a run that is going on, which may not have begun its file yet, or may have lost its name. */
   constructor(
     private readonly file: string,
     private readonly journal: Journal,
     private readonly bodies: BodyStore,
+    private readonly run?: string,
   ) {}
 
-  /** What was wrong with the file, though the rest of it was read. */
+  get header(): Header | undefined {
+    return this.part?.header;
+  }
+
+  /** What was wrong with the files, though the rest of them was read. */
   get warnings(): string[] {
-    const { length } = this.damagedLines;
-    const lines =
-      this.damagedLines.slice(0, LINES_NAMED).join(', ') +
-      (length > LINES_NAMED ? ` and ${length - LINES_NAMED} more` : '');
     const version = this.header?.version ?? VERSION;
-    return [
-      ...(version > VERSION
-        ? [
-            `The recording has version ${version}, and this program knows version ${VERSION}. Update it to be sure of seeing everything.`,
-          ]
-        : []),
-      ...(length > 0
-        ? [
-            `${length === 1 ? `Line ${lines} is` : `Lines ${lines} are`} damaged or unknown, and left out. The rest was read.`,
-          ]
-        : []),
-    ];
+    const update = `The recording has version ${version}, and this program knows version ${VERSION}. Update it to be sure of seeing everything.`;
+    return [...(version > VERSION ? [update] : []), ...this.earlierWarnings, ...this.damage()];
   }
 
   /** @throws If the file cannot be read, or is no recording. */
   async readAll(): Promise<void> {
     try {
-      await this.readOn();
-      this.readLine(this.rest + this.decoder.decode());
-      this.flushCheckpoint();
-      if (this.header === undefined) throw new Error(`${this.file} is empty, and so is not a recording.`);
+      const header = headerOf(this.file);
+      const start = header && header.run === undefined ? await startOfUnnamedRun(this.file) : undefined;
+      this.part = new Part(start ?? this.firstPartOf(header));
+      if (start !== undefined) {
+        await this.playPart(this.part, true);
+        this.goOnIn(this.file, false);
+      }
+      await this.playParts(true);
     } finally {
-      await this.close();
+      this.close();
     }
   }
 
-  /** Reads what has been added since the last call, following the writer into a new file. */
+  /** Reads what has been added since the last call. */
   async readOn(): Promise<void> {
-    const { size, ino } = await stat(this.file).catch((error: NodeJS.ErrnoException) => {
-      throw new Error(`Cannot read the recording ${this.file} (${error.code}).`);
-    });
-    if (size > LIMITS.recordingBytes)
-      throw new Error(`${this.file} goes past the limit of ${LIMITS.recordingBytes / MIB} MiB a recording.`);
-    const handle = (this.handle ??= await open(this.file));
-    const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-    for (let read; (read = await handle.read(buffer)).bytesRead > 0;) {
-      const [first = '', ...others] = this.decoder
-        .decode(buffer.subarray(0, read.bytesRead), { stream: true })
-        .split('\n');
-      const lines = [this.rest + first, ...others];
-      this.rest = lines.pop() ?? '';
-      for (const line of lines) this.readLine(line);
+    if (this.part === undefined) {
+      const file = this.run === undefined ? this.file : findRun(this.file, this.run);
+      this.part = file === undefined ? undefined : new Part(file);
     }
-    if ((await handle.stat()).ino === ino) return;
-    await this.close();
-    [this.header, this.decoder, this.rest, this.lineNumber] = [undefined, new TextDecoder(), '', 0];
-    this.results.clear();
-    await this.readOn();
+    await this.playParts(false);
   }
 
-  async close(): Promise<void> {
-    const { handle } = this;
-    this.handle = undefined;
-    await handle?.close();
+  close(): void {
+    if (!this.isClosed) this.part?.close();
+    this.isClosed = true;
   }
 
-  private readLine(line: string): void {
-    this.lineNumber += 1;
-    if (line.trim() === '') return;
-    const value = parseOrNothing(line);
-    if (this.header === undefined) {
-      this.header = headerSchema.safeParse(value).data;
-      if (this.header === undefined)
-        throw new Error(`${this.file} is not a recording: its first line is not the header of one.`);
-      return;
+  /** Given any part of a run, it is the whole run that is wanted. */
+  private firstPartOf(header: Header | undefined): string {
+    const { run, part = 1 } = header ?? {};
+    if (run === undefined || part === 1) return this.file;
+    const first = findRun(this.file.replace(/\.\w+\.part\d+$/, ''), run);
+    if (first !== undefined && first !== this.file) return first;
+    this.earlierWarnings.push(`This is part ${part} of a run whose start is not beside it.`);
+    return this.file;
+  }
+
+  private async playParts(isWhole: boolean): Promise<void> {
+    while (this.part !== undefined) {
+      await this.playPart(this.part, false);
+      const { run, part: number = 1 } = this.part.header ?? {};
+      const next = run && [...laterParts(this.file, run)].find(([later]) => later > number);
+      // Only once the next part is there is it sure that this one has ended.
+      if (isWhole || next) await this.playPart(this.part, true);
+      if (!next) return;
+      const [later, file] = next;
+      if (later > number + 1) {
+        const missing = later > number + 2 ? `Parts ${number + 1} to ${later - 1}` : `Part ${number + 1}`;
+        this.earlierWarnings.push(
+          `${missing} of this run ${later > number + 2 ? 'are' : 'is'} missing. The rest was read.`,
+        );
+      }
+      this.goOnIn(file, later > number + 1);
     }
-    const body = value?.type === 'body' ? bodySchema.safeParse(value).data : undefined;
-    const event = body ? undefined : eventSchema.safeParse(value).data;
-    if (body !== undefined) this.results.set(body.id, { result: body.result, unpaidBytes: line.length });
-    else if (event === undefined) this.damagedLines.push(this.lineNumber);
-    else {
-      this.flushCheckpoint();
+  }
+
+  private goOnIn(file: string, isAfterGap: boolean): void {
+    const next = new Part(file);
+    this.earlierWarnings.push(...this.damage());
+    this.part?.close();
+    this.part = next;
+    this.repeatsUntil = isAfterGap ? -1 : this.lastSeq;
+    const { sharesPublic } = this.journal.cache;
+    if (isAfterGap)
+      this.journal.record({ type: 'clear', sharesPublic, detail: 'A part of the recording is missing.' });
+  }
+
+  private async playPart(part: Part, isWhole: boolean): Promise<void> {
+    for await (const event of part.events(isWhole)) {
+      if (event.seq <= this.repeatsUntil) continue;
+      this.flushCheckpoint(part);
       if (event.type === 'checkpoint') this.checkpoint = event;
-      else this.play(event);
+      else this.play(event, part);
     }
+    if (isWhole) this.flushCheckpoint(part);
   }
 
-  private flushCheckpoint(): void {
-    if (this.checkpoint !== undefined) this.play(this.checkpoint);
+  private damage(): string[] {
+    const { damage, file = this.file } = this.part ?? {};
+    const where = file === this.file ? '' : ` in ${path.basename(file)}`;
+    return damage === undefined
+      ? []
+      : [`${damage} damaged or unknown${where}, and left out. The rest was read.`];
+  }
+
+  private flushCheckpoint(part: Part): void {
+    if (this.checkpoint !== undefined) this.play(this.checkpoint, part);
     this.checkpoint = undefined;
   }
 
-  private play(event: CacheEvent): void {
+  private play(event: CacheEvent, part: Part): void {
+    const withBody = <Page extends PageSummary>(subject: Subject, page: Page): Page => {
+      const known = part.body(page.body);
+      if (known === undefined) return { ...page, body: 0 };
+      const body = this.bodies.keep(subject, known.result, known.unpaidBytes);
+      known.unpaidBytes = 1;
+      return { ...page, body };
+    };
     const stamped = { ...event, at: (this.endsAt = Math.max(this.endsAt, event.at)) };
     if (stamped.type === 'response') {
       const subject = this.journal.cache.flights.get(stamped.requestSeq)?.request.subject;
-      if (subject !== undefined) stamped.summary = this.withBody(subject, stamped.summary);
+      if (subject !== undefined) stamped.summary = withBody(subject, stamped.summary);
     }
-    if ('pages' in stamped) stamped.pages = stamped.pages.map((page) => this.withBody(page.subject, page));
+    if ('pages' in stamped) stamped.pages = stamped.pages.map((page) => withBody(page.subject, page));
+    this.lastSeq = Math.max(this.lastSeq, event.seq);
     this.journal.replay(stamped);
-  }
-
-  /** Responses that share a body share its memory too, so only the first is charged for it. */
-  private withBody<Page extends PageSummary>(subject: Subject, page: Page): Page {
-    const known = this.results.get(page.body);
-    if (known === undefined) return { ...page, body: 0 };
-    const body = this.bodies.keep(subject, known.result, known.unpaidBytes);
-    known.unpaidBytes = 1;
-    return { ...page, body };
-  }
-}
-
-function parseOrNothing(line: string): JsonObject | undefined {
-  try {
-    const value: unknown = JSON.parse(line);
-    // Measuring refuses JSON that is nested too deeply to be shown.
-    return isJsonObject(value) && sizeOf(value) > 0 ? value : undefined;
-  } catch {
-    return undefined;
   }
 }

@@ -7,6 +7,10 @@ import { canonicalJson, type JsonObject } from '../cache/json';
 import type { Subject } from '../cache/keys';
 import { type Method, METHODS } from '../cache/methods';
 import type { Effect } from '../cache/state';
+import { mapFreeText } from '../credentials/fields';
+import { mapResourceUri } from '../credentials/locate';
+import type { Redactor } from '../credentials/redactor';
+import { mapUris } from '../credentials/uris';
 
 /** Gives a page the id under which its body stands in the file. */
 export type BodyRef = (subject: Subject, summary: PageSummary) => number;
@@ -15,12 +19,31 @@ export type BodyRef = (subject: Subject, summary: PageSummary) => number;
 export class Scrubber {
   private readonly key = randomBytes(32);
 
+  constructor(private readonly redactor: Redactor) {}
+
   hash(text: string): string {
     return createHmac('sha256', this.key).update(text).digest('base64url').slice(0, 16);
   }
 
   uri<T extends string | undefined>(uri: T): T {
-    return uri?.replace(/(?<=[?#]|^data:[^,]*,)[^]+|(?<=\/\/)[^/@\s]+(?=@)/g, (part) => this.hash(part)) as T;
+    if (uri === undefined) return uri;
+    const [, location = '', rest] = /^(data:[^,]*,|.*?(?<!\{)[?#])(.+)$/is.exec(uri) ?? [uri, uri];
+    const kept = mapResourceUri(location, { replace: ({ value }) => this.hash(value) });
+    return (rest === undefined ? kept : kept + this.hash(rest)) as T;
+  }
+
+  /** For a body that is kept, and a name: hashes the URIs in it as those of events are. */
+  urisIn<T>(value: T): T {
+    const map = (text: string, key: string): string =>
+      key === 'uri' ? this.uri(text) : mapUris(text, (uri) => this.uri(uri));
+    return mapFreeText({ result: value }, map).result;
+  }
+
+  /** The last step for every line. Unlike a mask, a hash leaves different credentials different. */
+  line<T>(value: T): T {
+    return mapFreeText(value, (text) =>
+      this.redactor.replaceKnown(text, (credential) => this.hash(credential)),
+    );
   }
 
   /** Keeps one stand-in for each item, which is enough to count changes and to find duplicates. */

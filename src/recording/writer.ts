@@ -1,16 +1,17 @@
 import { LRUCache } from 'lru-cache';
-import { closeSync, existsSync, openSync, readSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { closeSync, fstatSync, writeFileSync } from 'node:fs';
 import { itemsOf } from '../cache/content';
 import type { PageSummary } from '../cache/entry';
 import type { CacheEvent, Stamp, StreamEvent } from '../cache/events';
 import { sentHints } from '../cache/hints';
 import type { Journal } from '../cache/journal';
-import { isJsonObject, redactingFreeText } from '../cache/json';
 import { type Subject, subjectId } from '../cache/keys';
 import { LIMITS } from '../cache/limits';
 import { METHODS } from '../cache/methods';
 import type { CacheState, Effect } from '../cache/state';
 import type { BodyStore } from '../client/bodies';
+import type { Redactor } from '../credentials/redactor';
+import { checkWritable, claim, createPart, newRunId } from './files';
 import { FORMAT, type Header, VERSION } from './format';
 import { Scrubber } from './scrubber';
 
@@ -19,10 +20,16 @@ export interface WriterOptions {
   readonly server: string;
   readonly journal: Journal;
   readonly bodies: BodyStore;
-  readonly redact: (text: string) => string;
+  readonly redactor: Redactor;
+  readonly run?: string;
   readonly includeBodies?: boolean;
-  /** Past this size the file becomes FILE.1, and a new one begins. */
+  /** Past this size, the run goes on in another file. */
   readonly maxBytes?: number;
+  /** Holds the file back until the run proves real, so that one that never does takes no earlier run's place. */
+  readonly beginsAt?: (event: CacheEvent) => boolean;
+  /** Another recording had the name, and now has this one. */
+  readonly onSetAside?: (name: string) => void;
+  readonly onPart?: (part: number) => void;
   /** The recording has stopped, because the file could not be written. */
   readonly onError: (message: string) => void;
 }
@@ -32,7 +39,9 @@ const SLICE_MS = 10;
 
 /** Writes a journal's past and then its events as they happen, each with one write of its own. */
 export class RecordingWriter {
-  private readonly scrubber = new Scrubber();
+  readonly run: string;
+
+  private readonly scrubber: Scrubber;
   private readonly bodyIds = new LRUCache<string, number>({ max: REMEMBERED_BODIES });
   private readonly asked = new Map<number, Subject>();
   /** The latest connection of each identity, which a new file must begin with too. */
@@ -42,23 +51,32 @@ export class RecordingWriter {
   private readonly unsubscribe: () => void;
   private backlog: [CacheEvent, Effect?][] = [];
   private descriptor: number | undefined;
+  private part = 0;
   private bytes = 0;
   private lastBodyId = 0;
 
   /** @throws If the file cannot be begun. */
   constructor(private readonly options: WriterOptions) {
-    const { journal } = options;
+    const { file, journal, redactor, beginsAt, run = newRunId() } = options;
+    this.run = run;
+    this.scrubber = new Scrubber(redactor);
     try {
-      this.begin(journal.checkpoint, journal.tail[0]?.at ?? journal.now());
+      if (beginsAt === undefined) this.begin();
+      else checkWritable(file);
     } catch (error) {
       this.closeFile();
       throw new Error(this.describe(error), { cause: error });
     }
-    this.backlog = journal.tail.map((event) => [event]);
     this.unsubscribe = journal.subscribe((event, effect) => {
-      if (this.backlog.push([event, effect]) === 1) this.drain(SLICE_MS);
+      if (this.hasBegun) {
+        if (this.backlog.push([event, effect]) === 1) this.drain(SLICE_MS);
+      } else if (beginsAt?.(event)) this.beginLate();
     });
     this.drain(SLICE_MS);
+  }
+
+  get hasBegun(): boolean {
+    return this.part > 0;
   }
 
   close(): void {
@@ -69,7 +87,7 @@ export class RecordingWriter {
 
   /** A long past is written in slices, and new events wait behind it. */
   private drain(budgetMs: number): void {
-    const { journal, maxBytes = LIMITS.recordingBytes / 2, onError } = this.options;
+    const { journal, maxBytes = LIMITS.recordingPartBytes } = this.options;
     const deadline = performance.now() + budgetMs;
     let written = 0;
     try {
@@ -80,28 +98,64 @@ export class RecordingWriter {
       }
       this.backlog.splice(0, written);
       if (this.backlog.length > 0) setImmediate(() => this.drain(SLICE_MS));
-      else if (written > 0 && this.bytes > maxBytes && journal.tail.at(-1)?.type !== 'request')
-        this.begin(journal.cache, journal.now());
+      else if (written > 0 && this.bytes > maxBytes && this.canEndPart())
+        this.beginPart(journal.cache, journal.now());
     } catch (error) {
-      this.backlog = [];
-      this.close();
-      onError(this.describe(error));
+      this.fail(error);
     }
   }
 
-  private begin(state: CacheState, at: number): void {
-    const { file, server, includeBodies = false } = this.options;
-    this.closeFile();
-    setAside(file);
-    this.descriptor = openSync(file, 'w', 0o600);
-    this.bytes = 0;
-    this.bodyIds.clear();
-    this.writeLine({
+  private canEndPart(): boolean {
+    const isFile = this.descriptor !== undefined && fstatSync(this.descriptor).isFile();
+    return isFile && this.options.journal.tail.at(-1)?.type !== 'request';
+  }
+
+  private fail(error: unknown): void {
+    this.backlog = [];
+    this.close();
+    this.options.onError(this.describe(error));
+  }
+
+  private beginLate(): void {
+    try {
+      this.begin();
+      this.drain(SLICE_MS);
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  private begin(): void {
+    const { journal } = this.options;
+    this.beginPart(journal.checkpoint, journal.tail[0]?.at ?? journal.now());
+    this.backlog = journal.tail.map((event) => [event]);
+  }
+
+  /** Each part begins with the state at its start, so that it can be read without those before it. */
+  private beginPart(state: CacheState, at: number): void {
+    const { file, server, includeBodies: hasBodies = false, onSetAside, onPart } = this.options;
+    const [run, part] = [this.run, this.part + 1];
+    const header: Header = {
       format: FORMAT,
       version: VERSION,
-      server: this.scrubber.uri(server),
-      hasBodies: includeBodies,
-    } satisfies Header);
+      server: this.scrubber.urisIn(server),
+      hasBodies,
+      run,
+      part,
+    };
+    this.closeFile();
+    this.bytes = 0;
+    this.bodyIds.clear();
+    if (part === 1) {
+      const { descriptor, setAside } = claim(file, `${JSON.stringify(this.scrubber.line(header))}\n`);
+      this.descriptor = descriptor;
+      for (const name of setAside) onSetAside?.(name);
+    } else {
+      this.descriptor = createPart(file, run, part);
+      this.writeLine(header);
+    }
+    this.part = part;
+    onPart?.(part);
     const pages = state.entries.all();
     // A checkpoint stands first, so the bodies that it refers to follow it.
     const later: unknown[] = [];
@@ -168,7 +222,7 @@ export class RecordingWriter {
         type: 'body',
         id,
         result: this.options.includeBodies
-          ? withoutCredentials(content, this.options.redact)
+          ? this.scrubber.urisIn(content)
           : this.scrubber.body(method, result),
       });
     }
@@ -176,7 +230,7 @@ export class RecordingWriter {
   }
 
   private writeLine(value: unknown): void {
-    const line = `${JSON.stringify(value, redactingFreeText(this.options.redact))}\n`;
+    const line = `${JSON.stringify(this.scrubber.line(value))}\n`;
     if (this.descriptor !== undefined) writeFileSync(this.descriptor, line);
     this.bytes += Buffer.byteLength(line);
   }
@@ -189,29 +243,4 @@ export class RecordingWriter {
   private describe(error: unknown): string {
     return `Cannot record to ${this.options.file}: ${(error as Error).message}`;
   }
-}
-
-/** An earlier recording is kept as FILE.1. Any other file is left alone. */
-function setAside(file: string): void {
-  if (!existsSync(file) || statSync(file).size === 0) return;
-  const start = Buffer.alloc(64);
-  const descriptor = openSync(file, 'r');
-  try {
-    readSync(descriptor, start);
-  } finally {
-    closeSync(descriptor);
-  }
-  if (!start.includes(FORMAT))
-    throw new Error('a file of that name exists and is not a recording. Choose another name.');
-  renameSync(file, `${file}.1`);
-}
-
-/** In a body, a credential may stand anywhere, even as a key. */
-function withoutCredentials(value: unknown, redact: (text: string) => string): unknown {
-  if (typeof value === 'string') return redact(value);
-  if (Array.isArray(value)) return value.map((item) => withoutCredentials(item, redact));
-  if (!isJsonObject(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, member]) => [redact(key), withoutCredentials(member, redact)]),
-  );
 }

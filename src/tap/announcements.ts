@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync } from 'node:fs';
+import { chmodSync, existsSync, type FSWatcher, mkdirSync, watch } from 'node:fs';
 import { readdir, readFile, rm, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import path from 'node:path';
@@ -13,6 +13,7 @@ const announcementSchema = z.object({
   name: z.string(),
   pid: z.int(),
   file: z.string(),
+  run: z.optional(z.string()),
   socket: z.string(),
   transport: z.literal(['stdio', 'http']),
 });
@@ -24,6 +25,33 @@ export type Announcement = z.infer<typeof announcementSchema>;
 export function createTapFolder(): void {
   mkdirSync(TAP_FOLDER, { recursive: true, mode: 0o700 });
   chmodSync(TAP_FOLDER, 0o700);
+}
+
+/**
+ * Says when a tap comes or goes. Until one has made the folder, it watches the nearest one above that exists.
+ * @returns A function that ends the watching.
+ */
+export function watchTaps(onChange: () => void): () => void {
+  const folders = [TAP_FOLDER, path.dirname(TAP_FOLDER), homedir()];
+  let watcher: FSWatcher | undefined;
+  const nearest = (): string | undefined => folders.find((folder) => existsSync(folder));
+  const aim = (): void => {
+    watcher?.close();
+    const folder = nearest();
+    const onEvent = (_event: string, name: string | null): void => {
+      const hasMoved = nearest() !== folder;
+      if (hasMoved) aim();
+      if (hasMoved || (folder === TAP_FOLDER && name?.endsWith('.json'))) onChange();
+    };
+    try {
+      watcher = folder === undefined ? undefined : watch(folder, onEvent).on('error', () => undefined);
+    } catch {
+      // With no watcher to be had, a tap still appears at the next reload.
+    }
+    if (nearest() !== folder) aim();
+  };
+  aim();
+  return () => watcher?.close();
 }
 
 export async function runningTaps(): Promise<Announcement[]> {
@@ -45,7 +73,8 @@ export async function tidyTapFolder(): Promise<void> {
     .sort((a, b) => b.mtimeMs - a.mtimeMs)
     .slice(0, KEPT_RECORDINGS)
     .map(({ file }) => file);
-  await Promise.all(left.filter((file) => !kept.includes(file)).map((file) => rm(file, { force: true })));
+  const isKept = (file: string): boolean => kept.some((recording) => file.startsWith(recording));
+  await Promise.all(left.filter((file) => !isKept(file)).map((file) => rm(file, { force: true })));
 }
 
 function filesInFolder(): Promise<string[]> {

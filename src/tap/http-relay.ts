@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import * as http from 'node:http';
 import * as https from 'node:https';
-import { basicCredentialIn } from '../config/secrets';
+import { basicCredentialIn } from '../config/credentials';
 import type { Recorder } from './recorder';
 import { splicer } from './splice';
 
@@ -62,7 +62,7 @@ function forward(
   const [asked = ''] = url.split('?');
   const endpoint = asked.replace(/\/$/, '') === target.pathname.replace(/\/$/, '') ? asked : target.pathname;
   const path = isMetadata ? url : endpoint + (query && `?${query}`);
-  const [, basic] = request.headers.authorization === undefined ? basicCredentialIn(target.href) : [];
+  const basic = request.headers.authorization === undefined && basicCredentialIn(target.href);
   const headers = [
     'Host',
     target.host,
@@ -72,7 +72,7 @@ function forward(
   const upstream = (target.protocol === 'https:' ? https : http).request(target, { method, path, headers });
 
   request.pipe(upstream);
-  recorder.report({ kind: 'head', channel, from: 'host', method, headers: request.headers });
+  recorder.report({ kind: 'head', channel, from: 'host', method, url, headers: request.headers });
   recorder.observe(channel, 'host', request);
   response.once('close', () => {
     recorder.injectors.delete(channel);

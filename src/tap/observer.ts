@@ -2,8 +2,9 @@ import type { Millis } from '../cache/entry';
 import { Journal } from '../cache/journal';
 import { LIMITS } from '../cache/limits';
 import { BodyStore } from '../client/bodies';
+import { credentialsOf } from '../config/credentials';
 import { digest } from '../config/digest';
-import { Redactor, secretsIn } from '../config/secrets';
+import { Redactor } from '../credentials/redactor';
 import { Conversation, type Scene } from './conversation';
 import { Exchanges } from './exchanges';
 import { eventStream, type Framer, lines, wholeBody } from './framing';
@@ -20,6 +21,8 @@ interface Channel {
 /** The recording holds the past, so the tap itself keeps very little of it. */
 const KEPT_EVENTS = 2_000;
 const SESSION_HEADER = 'mcp-session-id';
+/** What HTTP and MCP themselves put in a request. */
+const PROTOCOL_HEADER = /^(mcp-|content-|accept|sec-|last-event-id|user-agent|host|origin|connection|trace)/;
 
 /** Turns the bytes that a relay saw into the events of a journal. */
 export class Observer {
@@ -37,7 +40,10 @@ export class Observer {
     transport: Scene['transport'],
     private time: Millis,
   ) {
-    const { journal, bodies } = this;
+    const { journal, bodies, redactor } = this;
+    journal.subscribe(
+      (event) => event.type === 'request' && redactor.addUrisIn(event.request.subject.uri ?? ''),
+    );
     this.scene = {
       journal,
       transport,
@@ -76,11 +82,14 @@ export class Observer {
     return deliveries;
   }
 
-  private openRequest({ channel, method, headers }: Extract<Report, { kind: 'head' }>): void {
+  private openRequest({ channel, method, url = '', headers }: Extract<Report, { kind: 'head' }>): void {
     const values = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, String(value)]));
-    const secrets = secretsIn({ transport: 'http', url: '', headers: values });
+    const own = Object.fromEntries(Object.entries(values).filter(([name]) => !PROTOCOL_HEADER.test(name)));
+    const credentials = credentialsOf({ transport: 'http', url: `http://tap${url}`, headers: own });
+    for (const credential of credentials) this.redactor.addPassing(credential);
+    // What merely looks like a credential may be a request's id, which would make a new host of every request.
+    const secrets = credentials.flatMap(({ value, isCertain }) => (isCertain ? value : []));
     const key = digest(headers[SESSION_HEADER] ?? secrets);
-    if (!this.conversations.has(key)) this.redactor.add(...secrets);
     const conversation = this.conversations.get(key) ?? this.meet(key, secrets.length > 0);
     const host = wholeBody((message) => conversation.fromHost(channel, message), values['content-encoding']);
     this.channels.set(channel, { conversation, method, framers: { host } });

@@ -9,6 +9,7 @@ export type Report = { readonly channel: number; readonly at: Millis } & (
       readonly kind: 'head';
       readonly from: Side;
       readonly method?: string;
+      readonly url?: string;
       readonly status?: number;
       readonly headers: Readonly<Record<string, unknown>>;
     }

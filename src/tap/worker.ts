@@ -1,5 +1,4 @@
 /** The recorder's thread. Parsing, hashing and writing happen here, so they neither slow nor break the relay. */
-import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { rmSync, writeFileSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
@@ -7,14 +6,18 @@ import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import * as z from 'zod/mini';
+import type { CacheEvent } from '../cache/events';
 import { MIB } from '../cache/limits';
 import { NOTIFICATION_NAMES } from '../cache/methods';
+import { newRunId, partName } from '../recording/files';
 import { RecordingWriter } from '../recording/writer';
 import { type Announcement, createTapFolder, TAP_FOLDER, tidyTapFolder } from './announcements';
 import { Observer } from './observer';
 import type { Instruction, RecorderOptions, Report } from './protocol';
 
-const FILE_BYTES = 32 * MIB;
+const PART_BYTES = 32 * MIB;
+/** Of a recording that nobody asked for by name, these are kept besides its first part. */
+const LATEST_PARTS = 2;
 const WAKE_MS = 50;
 
 const injectSchema = z.object({ method: z.literal(NOTIFICATION_NAMES), uri: z.optional(z.string()) });
@@ -24,7 +27,8 @@ const relay = parentPort as MessagePort;
 const instruct = (instruction: Instruction): void => relay.postMessage(instruction);
 const warn = (message: string): void => instruct({ kind: 'warn', message });
 
-const id = `${process.pid}-${randomBytes(4).toString('hex')}`;
+const run = newRunId();
+const id = `${process.pid}-${run}`;
 const file = path.resolve(out ?? path.join(TAP_FOLDER, `${id}.jsonl`));
 const announcementFile = path.join(TAP_FOLDER, `${id}.json`);
 const observer = new Observer(transport, Date.now());
@@ -57,12 +61,19 @@ async function announce(): Promise<void> {
     name: redactor.redact(name),
     pid: process.pid,
     file,
+    run,
     socket,
     transport,
   };
   writeFileSync(announcementFile, JSON.stringify(announcement), { mode: 0o600 });
   // Another tap may be tidying the same files.
   await tidyTapFolder().catch(() => undefined);
+}
+
+/** A host may start its server once more just to ask for its revision, and that is no run worth a file. */
+function isBeyondNegotiation(event: CacheEvent): boolean {
+  if (event.type === 'request') return event.request.subject.method !== 'server/discover';
+  return event.type === 'connection' ? !event.hasHints : ['stream', 'call'].includes(event.type);
 }
 
 redactor.add(...secrets);
@@ -72,9 +83,13 @@ const writer = new RecordingWriter({
   server: name,
   journal,
   bodies,
-  redact: redactor.redact,
+  redactor,
+  run,
   includeBodies,
-  maxBytes: FILE_BYTES,
+  maxBytes: PART_BYTES,
+  beginsAt: isBeyondNegotiation,
+  onSetAside: (earlier) => warn(`The earlier recording is now ${earlier}`),
+  onPart: (part) => out === undefined && rmSync(partName(file, run, part - LATEST_PARTS), { force: true }),
   onError: warn,
 });
 const announced = announce().catch((error: Error) =>
@@ -92,6 +107,8 @@ journal.subscribe(() => {
 relay.on('message', (reports: readonly Report[] | 'stop') => {
   if (reports === 'stop') {
     writer.close();
+    if (out !== undefined && !writer.hasBegun)
+      warn(`The host asked for nothing, so nothing was recorded in ${out}.`);
     void announced.then(() => {
       rmSync(announcementFile, { force: true });
       control.close();

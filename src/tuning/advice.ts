@@ -1,6 +1,6 @@
 import type { Scope } from '../cache/hints';
 import type { Subject } from '../cache/keys';
-import { bisect, type ChangeRate, estimateRate, type Interval, staleShare } from './rate';
+import { bisect, type ChangeRate, estimateRate, staleShare, type Tally } from './rate';
 
 export interface Budget {
   /** The share of answers that may be stale. */
@@ -13,7 +13,7 @@ export interface Observed {
   readonly subject: Subject;
   readonly currentTtlMs: number;
   readonly scope: Scope;
-  readonly intervals: readonly Interval[];
+  readonly tally: Tally;
 }
 
 export interface Advice extends Subject {
@@ -36,10 +36,9 @@ const FEWEST_LOOKS = 4;
 
 /** The longest TTL that keeps a client that does not listen within the budget. */
 export function advise(observed: Observed, budget: Budget, duration: (ms: number) => string): Advice {
-  const { subject, currentTtlMs, scope, intervals } = observed;
-  const changed = intervals.filter(({ isChanged }) => isChanged);
-  const watchedMs = intervals.reduce((sum, { from, to }) => sum + to - from, 0);
-  const rate = estimateRate(intervals);
+  const { subject, currentTtlMs, scope, tally } = observed;
+  const { intervals, watchedMs, changed, announced } = tally;
+  const rate = estimateRate(tally);
   const share = `${Number((budget.maxStale * 100).toPrecision(3))}%`;
   const delay = `the delay budget of ${duration(budget.maxDelayMs)}`;
   const ttlAt = (perMs: number): number => longestTtl(perMs, budget);
@@ -48,23 +47,22 @@ export function advise(observed: Observed, budget: Budget, duration: (ms: number
   let basis: string[];
   if (rate !== undefined) {
     recommendedTtlMs = ttlAt(rate.best);
-    const announced = changed.filter(({ announcedAt }) => announcedAt.length > 0).length;
     basis = [
-      `It changed in ${changed.length} of ${intervals.length} intervals over ${duration(watchedMs)}, and ${announced} of those had a notification.`,
+      `It changed in ${changed} of ${intervals} intervals over ${duration(watchedMs)}, and ${announced} of those had a notification.`,
       describeRate(rate, duration),
       recommendedTtlMs < Math.floor(budget.maxDelayMs)
         ? `The limit of ${share} stale answers decides. Over that range the advice runs from ${duration(ttlAt(rate.high))} to ${duration(ttlAt(rate.low))}.`
         : `Stale answers stay under ${share}, so ${delay} decides.`,
       'Changes are taken to come at random, and to go on at this rate.',
     ];
-  } else if (changed.length > 0 && changed.length < FEWEST_LOOKS) {
+  } else if (changed > 0 && changed < FEWEST_LOOKS) {
     basis = [
-      `It differed each time in only ${changed.length + 1} looks, which is too little to measure a rate, so ${delay} decides. Watch it to learn more.`,
+      `It differed each time in only ${changed + 1} looks, which is too little to measure a rate, so ${delay} decides. Watch it to learn more.`,
     ];
-  } else if (changed.length > 0) {
+  } else if (changed > 0) {
     recommendedTtlMs = 0;
     basis = [
-      `It had changed at every one of ${changed.length} looks, so it changes too fast for them to measure. Watch more often, or look for a timestamp in it.`,
+      `It had changed at every one of ${changed} looks, so it changes too fast for them to measure. Watch more often, or look for a timestamp in it.`,
     ];
   } else if (watchedMs > 0) {
     basis = [
@@ -76,7 +74,7 @@ export function advise(observed: Observed, budget: Budget, duration: (ms: number
   return {
     ...subject,
     currentTtlMs,
-    changesSeen: changed.length,
+    changesSeen: changed,
     recommendedTtlMs,
     rangeMs: rate && [ttlAt(rate.high), ttlAt(rate.low)],
     cacheScope: scope,

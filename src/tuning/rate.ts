@@ -9,6 +9,20 @@ export interface Interval {
   readonly announcedAt: readonly Millis[];
 }
 
+/** All that the advice needs of any number of intervals, in bounded space. */
+export interface Tally {
+  intervals: number;
+  watchedMs: number;
+  changed: number;
+  /** How many of `changed` had a notification. */
+  announced: number;
+  /** The changes that notifications counted exactly, and the time in which the count is exact. */
+  counted: number;
+  knownMs: number;
+  /** How many intervals of each length held at least one change, and no notification. */
+  readonly uncounted: Record<number, number>;
+}
+
 /** Changes a millisecond, with a 90% interval. */
 export interface ChangeRate {
   readonly best: number;
@@ -19,6 +33,24 @@ export interface ChangeRate {
 /** Half of the 90% point of chi-squared with one degree of freedom. */
 const LIKELIHOOD_DROP = 1.353;
 const [SLOWEST, FASTEST] = [1e-13, 10];
+
+export function tallyOf(intervals: readonly Interval[], earlier?: Tally): Tally {
+  const none = { intervals: 0, watchedMs: 0, changed: 0, announced: 0, counted: 0, knownMs: 0 };
+  const tally = { ...none, ...earlier, uncounted: { ...earlier?.uncounted } };
+  for (const { from, to, isChanged, announcedAt } of intervals) {
+    tally.intervals += 1;
+    tally.watchedMs += to - from;
+    if (isChanged && announcedAt.length === 0) {
+      const length = Number(Math.max(to - from, 1).toPrecision(3));
+      tally.uncounted[length] = (tally.uncounted[length] ?? 0) + 1;
+    } else tally.knownMs += to - from;
+    if (!isChanged) continue;
+    tally.changed += 1;
+    tally.announced += Math.min(announcedAt.length, 1);
+    tally.counted += announcedAt.length;
+  }
+  return tally;
+}
 
 /** The point between two positive numbers at which `isBelow` turns false. */
 export function bisect(low: number, high: number, isBelow: (value: number) => boolean): number {
@@ -35,23 +67,25 @@ export function bisect(low: number, high: number, isBelow: (value: number) => bo
  * one, and treating it so corrects for the changes missed between probes. Notifications count them exactly.
  * @returns Nothing when no change was seen, or when every probe saw one: neither measures a rate.
  */
-export function estimateRate(intervals: readonly Interval[]): ChangeRate | undefined {
-  let [counted, knownMs] = [0, 0];
-  const uncounted: number[] = [];
-  for (const { from, to, isChanged, announcedAt } of intervals) {
-    if (isChanged && announcedAt.length === 0) uncounted.push(Math.max(to - from, 1));
-    else knownMs += to - from;
-    if (isChanged) counted += announcedAt.length;
-  }
-  if (knownMs === 0 || counted + uncounted.length === 0) return undefined;
+export function estimateRate({
+  changed,
+  counted,
+  knownMs,
+  uncounted: byLength,
+}: Tally): ChangeRate | undefined {
+  if (knownMs === 0 || changed === 0) return undefined;
+  const uncounted = Object.entries(byLength).map(([ms, times]) => [Number(ms), times] as const);
 
   const likelihood = (rate: number): number =>
     uncounted.reduce(
-      (sum, ms) => sum + Math.log(-Math.expm1(-rate * ms)),
+      (sum, [ms, times]) => sum + times * Math.log(-Math.expm1(-rate * ms)),
       counted * Math.log(rate) - rate * knownMs,
     );
   const slope = (rate: number): number =>
-    uncounted.reduce((sum, ms) => sum + ms / Math.expm1(rate * ms), counted / rate - knownMs);
+    uncounted.reduce(
+      (sum, [ms, times]) => sum + (times * ms) / Math.expm1(rate * ms),
+      counted / rate - knownMs,
+    );
   const best = bisect(SLOWEST, FASTEST, (rate) => slope(rate) > 0);
   const floor = likelihood(best) - LIKELIHOOD_DROP;
   return {

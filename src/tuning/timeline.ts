@@ -7,7 +7,7 @@ import { type Slot, slotId, type Subject, subjectId } from '../cache/keys';
 import { NOTIFICATIONS } from '../cache/methods';
 import { snapshotOf } from '../cache/snapshot';
 import type { Effect } from '../cache/state';
-import type { Interval } from './rate';
+import { type Interval, type Tally, tallyOf } from './rate';
 
 export interface Span {
   readonly from: Millis;
@@ -34,6 +34,8 @@ export interface Track {
   hits: Millis[];
   notifications: { readonly at: Millis; readonly identity: string; readonly simulated: boolean }[];
   samples: Sample[];
+  /** By identity, what is left of the samples that have gone with their events. */
+  forgotten?: Map<string, Tally>;
   /** The pages as last seen. */
   latest: readonly Entry[];
 }
@@ -45,6 +47,8 @@ export interface Observation extends Interval {
 
 /** Notifications this close together are about one change. */
 const BURST_MS = 20;
+/** For a result that is announced for ever and never fetched again. */
+const MOST_OLD_NOTIFICATIONS = 1_000;
 
 /** When things happened: a projection of the journal for the Timeline view, the what-if and the advice. */
 export class Timeline {
@@ -57,9 +61,11 @@ export class Timeline {
 
   private readonly listening = new Set<string>();
 
+  /** @param comparesAtOnce For a recording, whose bodies may be gone again before anybody looks. */
   constructor(
     private readonly journal: Journal,
     private readonly itemsOf: (body: BodyId) => readonly unknown[] | undefined,
+    private readonly comparesAtOnce = false,
   ) {
     journal.subscribe((event, effect) => this.apply(event, effect));
     journal.onDrop(({ at }) => this.forgetBefore(at));
@@ -137,12 +143,19 @@ export class Timeline {
       track.latest = snapshot.pages;
       // Cached pages among fetched ones say nothing of the server as it is now.
       if (snapshot.isOneWalk)
-        track.samples = appended(track.samples, {
+        this.addSample(track, {
           identity: snapshot.identity,
           at,
           bodies: snapshot.pages.map(({ body }) => body),
         });
     }
+  }
+
+  private addSample(track: Track, sample: Sample): void {
+    const before =
+      this.comparesAtOnce && track.samples.findLast(({ identity }) => identity === sample.identity);
+    if (before) sample.changes = this.compare(track.subject, before, sample);
+    track.samples = appended(track.samples, sample);
   }
 
   private follow(
@@ -199,16 +212,39 @@ export class Timeline {
       trim(stays, ({ to }) => to);
       yield;
     }
-    for (const { accesses, hits, notifications, samples } of this.tracks.values()) {
-      for (const times of [accesses, hits]) trim(times, Number);
-      for (const list of [notifications, samples]) trim<{ at: Millis }>(list, ({ at }) => at);
+    for (const track of this.tracks.values()) {
+      for (const times of [track.accesses, track.hits]) trim(times, Number);
+      this.tallyBefore(track, start);
+      // A notification counts for the interval that it falls in, which may have begun before `start`.
+      const oldest = Math.min(start, track.samples[0]?.at ?? start);
+      const kept = track.notifications.filter(({ at }) => at >= oldest);
+      track.notifications = kept.filter(({ at }, index) => at >= start || index < MOST_OLD_NOTIFICATIONS);
       yield;
     }
   }
+
+  /** Each identity's last old sample stays, as the start of its next interval. */
+  private tallyBefore(track: Track, start: Millis): void {
+    const old = track.samples.filter(({ at }) => at < start);
+    const anchors = new Map(old.map((sample) => [sample.identity, sample]));
+    if (anchors.size === old.length) return;
+    for (const identity of anchors.keys()) {
+      // The first sample that stays is compared here too, while the body before it is still held.
+      const until = track.samples.findIndex((sample) => sample.identity === identity && sample.at >= start);
+      const samples = until === -1 ? old : track.samples.slice(0, until + 1);
+      const ended = this.observations({ ...track, samples }, identity).filter(({ to }) => to < start);
+      (track.forgotten ??= new Map()).set(identity, tallyOf(ended, track.forgotten.get(identity)));
+    }
+    track.samples = [
+      ...old.filter((sample) => anchors.get(sample.identity) === sample),
+      ...track.samples.slice(old.length),
+    ];
+  }
 }
 
-function busiest({ samples }: Track): string {
-  const counts = new Map<string, number>();
+/** The identity that has looked most often. */
+export function busiest({ samples, forgotten }: Track): string {
+  const counts = new Map([...(forgotten ?? [])].map(([identity, { intervals }]) => [identity, intervals]));
   for (const { identity } of samples) counts.set(identity, (counts.get(identity) ?? 0) + 1);
   return [...counts].sort(([, a], [, b]) => b - a)[0]?.[0] ?? '';
 }

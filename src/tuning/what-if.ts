@@ -1,13 +1,15 @@
 import type { Millis } from '../cache/entry';
 import type { Observed } from './advice';
 import type { Profile } from './profiles';
-import { estimateRate } from './rate';
+import { estimateRate, type Interval, tallyOf } from './rate';
 import { replay, type Replayed, type Trace } from './replay';
-import type { Timeline, Track } from './timeline';
+import { busiest, type Timeline, type Track } from './timeline';
 import { changesIn, poissonTrace } from './traces';
 
 /** All that the what-if and the advice need to know of one result. */
 export interface Traffic extends Observed {
+  /** Those that are still in the history. The tally has the older ones too. */
+  readonly intervals: readonly Interval[];
   readonly accesses: readonly Millis[];
   readonly notifications: readonly Millis[];
   readonly pageTtls: readonly number[];
@@ -31,11 +33,14 @@ const STATED_EVENTS = 30_000;
 
 export function trafficOf(timeline: Timeline, track: Track): Traffic {
   const { subject, accesses, latest, notifications } = track;
+  const identity = busiest(track);
+  const intervals = timeline.observations(track, identity);
   return {
     subject,
     accesses,
     notifications: notifications.filter(({ simulated }) => !simulated).map(({ at }) => at),
-    intervals: timeline.observations(track),
+    intervals,
+    tally: tallyOf(intervals, track.forgotten?.get(identity)),
     currentTtlMs: latest[0]?.ttlMs ?? 0,
     scope: latest.length > 0 && latest.every(({ scope }) => scope === 'public') ? 'public' : 'private',
     pageTtls: latest.map(({ ttlMs }) => ttlMs),
@@ -50,11 +55,9 @@ export function recordedScenario({ accesses, notifications, intervals, pageBytes
 }
 
 /** One trace for each end of the change rate's interval. Where no rate was measured, nothing changes in it. */
-export function statedScenario({ intervals, pageBytes }: Traffic, accessesPerMs: number): Scenario {
-  const rate = estimateRate(intervals);
-  const changed = intervals.filter(({ isChanged }) => isChanged);
-  const announced =
-    changed.filter(({ announcedAt }) => announcedAt.length > 0).length / Math.max(changed.length, 1);
+export function statedScenario({ tally, pageBytes }: Traffic, accessesPerMs: number): Scenario {
+  const rate = estimateRate(tally);
+  const announced = tally.announced / Math.max(tally.changed, 1);
   const rates = rate ? [rate.best, rate.low, rate.high] : [0];
   const traces = rates.map((changesPerMs) =>
     poissonTrace({ accessesPerMs, changesPerMs, announced }, STATED_EVENTS, pageBytes),

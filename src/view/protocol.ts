@@ -25,6 +25,7 @@ export const PANEL_COMMANDS = [
   'copyReport',
   'disconnect',
   'dismissOutcome',
+  'enterToken',
   'openBody',
   'openDemo',
   'openToolResult',
@@ -70,6 +71,7 @@ export interface ServerView extends ServerStatus {
   readonly identity: string;
   readonly note?: string;
   readonly maySignIn: boolean;
+  readonly mayEnterToken: boolean;
   /** Grows when the findings change, so that they need not travel with every update. */
   readonly findingsVersion: number;
   readonly hasAudit: boolean;

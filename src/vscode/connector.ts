@@ -1,25 +1,22 @@
 import * as vscode from 'vscode';
 import type { ConnectOptions, Connector } from '../client/link';
+import type { AddedServers } from '../config/added-servers';
 import type { ServerDefinition } from '../config/definition';
-import { digest } from '../config/digest';
-import { type Launch, resolveLaunch } from '../config/launch';
-import { implicitInputs } from '../config/parse';
+import type { Place } from '../config/identity';
+import { type Launch, placesOf, resolveLaunch } from '../config/launch';
+import type { GrantVault, ServerSecrets } from '../config/server-secrets';
+import type { Redactor } from '../credentials/redactor';
 import type { DemoProcess } from './demo-process';
 import type { Identities } from './identities';
+import { LaunchVariables } from './launch-variables';
 import { requestTimeoutMs } from './settings';
-import { type SavedInputs, variableContext } from './variables';
 
 export interface Services {
   readonly context: vscode.ExtensionContext;
-  readonly inputs: SavedInputs;
+  readonly secrets: ServerSecrets;
+  readonly added: AddedServers;
   readonly identities: Identities;
   readonly demoProcess: DemoProcess;
-}
-
-export interface SignInVault {
-  read(): PromiseLike<string | undefined>;
-  write(value: string): PromiseLike<void>;
-  erase(): PromiseLike<void>;
 }
 
 export function createConnector(current: () => ServerDefinition, services: Services): Connector {
@@ -28,7 +25,7 @@ export function createConnector(current: () => ServerDefinition, services: Servi
     // The SDK is a bundle of its own, which activation does not pay for.
     const { connect } = await import('../mcp/index');
     const open: Connector = async (_identity, linkEvents) => {
-      const launch = await launchOf(definition, identity, services, options);
+      const launch = await launchOf(definition, identity, services, options, events.redactor);
       return connect(launch, linkEvents, {
         signal: options.signal,
         timeoutMs: requestTimeoutMs(),
@@ -40,13 +37,51 @@ export function createConnector(current: () => ServerDefinition, services: Servi
   };
 }
 
-/** The only path from a definition to something that can be started or contacted, and so the one trust check. */
+/** The only path from a definition to something that can be started or contacted. */
 export async function launchOf(
   definition: ServerDefinition,
   identity: string,
-  { inputs, identities, demoProcess }: Services,
-  { interactive = false }: ConnectOptions,
+  services: Services,
+  options: ConnectOptions,
+  redactor: Redactor,
 ): Promise<Launch> {
+  const { identities, demoProcess } = services;
+  const variables = variablesOf(definition, services, options);
+  const context = definition.builtIn ? { ...variables, editorVariable: () => demoProcess.port() } : variables;
+  const launch = await resolveLaunch(definition, identities.get(definition, identity), context, redactor);
+  return (await variables.clearFor(launch))
+    ? launch
+    : launchOf(definition, identity, services, options, redactor);
+}
+
+/** Where the definition sends its credentials. */
+export async function placesIn(
+  definition: ServerDefinition,
+  services: Services,
+  options: ConnectOptions,
+): Promise<Place[]> {
+  return definition.builtIn ? [] : placesOf(definition, variablesOf(definition, services, options));
+}
+
+/** An identity that sends its own `Authorization` has no sign-in. */
+export function vaultOf(
+  definition: ServerDefinition,
+  identity: string,
+  launch: Launch,
+  { secrets, identities }: Services,
+): GrantVault | undefined {
+  if (launch.transport === 'stdio' || 'authorization' in launch.headers) return undefined;
+  return identities.maySignIn(definition, identity)
+    ? secrets.vault(definition, identity, launch.url)
+    : undefined;
+}
+
+/** Nothing is resolved without these, so this is the one trust check. */
+function variablesOf(
+  definition: ServerDefinition,
+  { secrets }: Services,
+  { interactive = false }: ConnectOptions,
+): LaunchVariables {
   if (definition.recording !== undefined)
     throw new Error('This is a recording or a tap, so there is no server to ask.');
   if (!vscode.workspace.isTrusted && definition.builtIn === undefined) {
@@ -54,28 +89,9 @@ export async function launchOf(
       'Servers are not started or contacted in Restricted Mode. Trust this workspace to connect.',
     );
   }
-  const overlay = identities.overlayFor(definition, identity);
-  const context = variableContext(definition.source, inputs, interactive);
-  return resolveLaunch(
-    { ...definition, inputs: [...definition.inputs, ...implicitInputs(overlay)] },
-    overlay,
-    definition.builtIn ? { ...context, editorVariable: () => demoProcess.port() } : context,
-  );
-}
-
-/** A sign-in belongs to one resolved URL. An identity that sends its own `Authorization` has none. */
-export function vaultOf(
-  definition: ServerDefinition,
-  identity: string,
-  launch: Launch,
-  { context: { secrets }, identities }: Services,
-): SignInVault | undefined {
-  if (launch.transport === 'stdio' || 'authorization' in launch.headers) return undefined;
-  if (!identities.maySignIn(definition, identity)) return undefined;
-  const key = `oauth.${digest([definition.source.id, launch.url, identity])}`;
-  return {
-    read: () => secrets.get(key),
-    write: (value) => secrets.store(key, value),
-    erase: () => secrets.delete(key),
-  };
+  if (definition.added?.isLost)
+    throw new Error(
+      `SecretStorage no longer has the address of "${definition.name}". Run Edit Server to enter it again.`,
+    );
+  return new LaunchVariables(definition, secrets, interactive);
 }

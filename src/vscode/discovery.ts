@@ -153,6 +153,12 @@ function settingServers(): ConfigContents[] {
   ];
 }
 
-function firstFolder(): string | undefined {
+/** Tells this workspace from every other, on whichever machine. Windows without a folder count as one. */
+export function workspaceId(): string {
+  const { workspaceFile, workspaceFolders } = vscode.workspace;
+  return (workspaceFile ?? workspaceFolders?.[0]?.uri)?.toString() ?? '';
+}
+
+export function firstFolder(): string | undefined {
   return vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
 }

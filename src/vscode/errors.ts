@@ -1,15 +1,22 @@
 import * as vscode from 'vscode';
 import { inputsUsedIn } from '../config/variables';
+import { maskUris } from '../credentials/uris';
 import { Gesture } from './commands/invocation';
 import { withoutLinks } from './safe-text';
 import type { Server } from './server';
 
 export function reportError(message: string, server?: Server): void {
-  const text = withoutLinks(server === undefined ? message : `${server.name}: ${message}`);
+  const text = withoutLinks(
+    server ? `${server.name}: ${server.redactor.redact(message)}` : maskUris(message),
+  );
+  const { maySignIn, mayEnterToken } = server?.view ?? {};
+  const isUnauthorized = message.includes('HTTP 401');
   const actions = [
-    ...(server?.view.maySignIn && message.includes('HTTP 401')
+    ...(maySignIn && (isUnauthorized || message.includes('Run Sign In'))
       ? [{ title: 'Sign In', command: 'signIn' }]
       : []),
+    ...(mayEnterToken && isUnauthorized ? [{ title: 'Enter a token', command: 'enterToken' }] : []),
+    ...(server?.definition.added?.isLost ? [{ title: 'Edit Server', command: 'editServer' }] : []),
     ...(/HTTP 40[13]/.test(message) && inputsUsedIn(server?.definition.endpoint).length > 0
       ? [{ title: 'Change Saved Input', command: 'changeInput' }]
       : []),

@@ -1,5 +1,5 @@
 import { Auditor, withoutRules } from '../audit/auditor';
-import { type Finding, redacted, type Report, sortFindings } from '../audit/report';
+import { type Finding, redacted, redactedButForPlaces, type Report, sortFindings } from '../audit/report';
 import type { Session } from '../client/session';
 import { disabledRules } from './settings';
 
@@ -21,8 +21,9 @@ export class Findings {
     private readonly name: string,
     private readonly session: Session,
     private readonly onChange: () => void,
+    isRecorded: boolean,
   ) {
-    this.auditor = new Auditor(session.journal, (body) => session.client.bodies.peekItems(body));
+    this.auditor = new Auditor(session.journal, (body) => session.client.bodies.peekItems(body), isRecorded);
     session.journal.subscribe((event) => {
       if (event.type !== 'access' || event.source === 'server') this.schedule();
     });
@@ -32,8 +33,9 @@ export class Findings {
     return this.audited !== undefined;
   }
 
-  adopt(report: Report): void {
-    this.audited = report;
+  /** @param findings Those of the report, with their places unmasked. */
+  adopt(report: Report, findings: readonly Finding[]): void {
+    this.audited = { ...report, findings };
     this.judge(true);
   }
 
@@ -69,7 +71,7 @@ export class Findings {
       return;
     }
     const disabled = disabledRules(this.name);
-    const findings = this.merge(redacted(this.auditor.findings(), this.session.redact)).filter(
+    const findings = this.merge(redactedButForPlaces(this.auditor.findings(), this.session.redactor)).filter(
       ({ rule }) => !disabled.includes(rule),
     );
     // A recording's clock stands still, and nothing in it will settle by waiting.
@@ -86,12 +88,14 @@ export class Findings {
     clearTimeout(this.timer);
   }
 
-  private combine(unredacted: Report): Report {
-    const live = redacted(unredacted, this.session.redact);
+  private combine(live: Report): Report {
     const base = this.audited ?? live;
     const findings = this.merge(live.findings);
     const passed = base.passed.filter((id) => findings.every(({ rule }) => rule !== id));
-    return withoutRules({ ...base, findings, passed }, disabledRules(this.name));
+    return redacted(
+      withoutRules({ ...base, findings, passed }, disabledRules(this.name)),
+      this.session.redactor,
+    );
   }
 
   private schedule(): void {

@@ -1,7 +1,7 @@
 import type * as vscode from 'vscode';
 import { isJsonObject, type JsonObject } from '../cache/json';
 import { DEFAULT_IDENTITY } from '../cache/keys';
-import type { IdentityOverlay, ServerDefinition } from '../config/definition';
+import type { Identity, IdentityOverlay, ServerDefinition } from '../config/definition';
 import { digest } from '../config/digest';
 import { parseOverlay } from '../config/entry';
 import { configuredIdentities, SECTION } from './settings';
@@ -13,25 +13,40 @@ export interface AddedIdentity extends IdentityOverlay {
 
 /** Who can talk to a server: the definition as written, the identities in the settings, and those added by command. */
 export class Identities {
-  constructor(private readonly state: vscode.Memento) {}
+  constructor(
+    private readonly global: vscode.Memento,
+    private readonly workspace: vscode.Memento,
+  ) {}
 
   namesFor(definition: ServerDefinition): string[] {
-    return [...new Set([DEFAULT_IDENTITY, ...Object.keys(this.all(definition))])];
+    return [...new Set([DEFAULT_IDENTITY, ...Object.keys(this.overlays(definition))])];
   }
 
   /** Changes whenever what the identity sends may have. */
   versionOf(definition: ServerDefinition, identity: string): string {
-    return JSON.stringify(this.all(definition)[identity] ?? null);
+    return JSON.stringify(this.overlays(definition)[identity] ?? null);
   }
 
-  overlayFor(definition: ServerDefinition, identity: string): IdentityOverlay {
-    const overlays = this.all(definition);
+  get(definition: ServerDefinition, name: string): Identity {
+    const overlays = this.overlays(definition);
     try {
-      return Object.hasOwn(overlays, identity) ? parseOverlay(overlays[identity]) : {};
+      const overlay = Object.hasOwn(overlays, name) ? parseOverlay(overlays[name]) : {};
+      return name === DEFAULT_IDENTITY ? overlay : { ...overlay, name };
     } catch (error) {
-      const message = `The identity "${identity}" in ${SECTION}.identities cannot be used: ${(error as Error).message}.`;
+      const message = `The identity "${name}" in ${SECTION}.identities cannot be used: ${(error as Error).message}.`;
       throw new Error(message, { cause: error });
     }
+  }
+
+  /** By name, and not checked yet. */
+  overlays(definition: ServerDefinition): JsonObject {
+    const configured = definition.builtIn?.identities ?? configuredIdentities()[definition.name];
+    const entered = this.entered(definition);
+    return {
+      ...this.added(definition),
+      ...(entered && { [DEFAULT_IDENTITY]: entered }),
+      ...(isJsonObject(configured) && configured),
+    };
   }
 
   maySignIn(definition: ServerDefinition, identity: string): boolean {
@@ -39,29 +54,55 @@ export class Identities {
   }
 
   added(definition: ServerDefinition): Readonly<Record<string, AddedIdentity>> {
-    return this.state.get(keyOf(definition), {});
+    return this.global.get(keyOf(definition), {});
+  }
+
+  /** What Enter Token has laid over the definition itself. An edit to the definition's headers overrules it. */
+  entered(definition: ServerDefinition): IdentityOverlay | undefined {
+    const entered = this.workspace.get<{ over: string; overlay: IdentityOverlay }>(
+      `${keyOf(definition)}.entered`,
+    );
+    return entered && entered.over === headersOf(definition) ? entered.overlay : undefined;
   }
 
   async save(definition: ServerDefinition, name: string, identity: AddedIdentity | undefined): Promise<void> {
+    if (name === DEFAULT_IDENTITY) {
+      const entered = identity && { over: headersOf(definition), overlay: identity };
+      return this.workspace.update(`${keyOf(definition)}.entered`, entered);
+    }
     const others = Object.entries(this.added(definition)).filter(([other]) => other !== name);
-    await this.state.update(
-      keyOf(definition),
-      Object.fromEntries(identity ? [...others, [name, identity]] : others),
-    );
+    const all = identity ? [...others, [name, identity]] : others;
+    await this.global.update(keyOf(definition), all.length > 0 ? Object.fromEntries(all) : undefined);
   }
 
-  /** The id of the input that holds an added identity's token. */
-  tokenInputOf(definition: ServerDefinition, name: string): string {
-    return `token-${digest([keyOf(definition), name]).slice(0, 16)}`;
+  /** Whom the user acts as. */
+  chosen(definition: ServerDefinition): string {
+    const name = this.workspace.get(`${keyOf(definition)}.chosen`, DEFAULT_IDENTITY);
+    return this.namesFor(definition).includes(name) ? name : DEFAULT_IDENTITY;
   }
 
-  private all(definition: ServerDefinition): JsonObject {
-    const configured = definition.builtIn?.identities ?? configuredIdentities()[definition.name];
-    return { ...this.added(definition), ...(isJsonObject(configured) && configured) };
+  async choose(definition: ServerDefinition, name: string | undefined): Promise<void> {
+    await this.workspace.update(`${keyOf(definition)}.chosen`, name);
+  }
+
+  async erase(definition: ServerDefinition): Promise<void> {
+    await this.global.update(keyOf(definition), undefined);
+    await this.save(definition, DEFAULT_IDENTITY, undefined);
+    await this.choose(definition, undefined);
   }
 }
 
-/** Tied to the address, so that a token never follows a server's name to another host. */
-function keyOf({ name, source, endpoint }: ServerDefinition): string {
-  return `identities.${digest([source.id, name, endpoint.transport === 'stdio' ? endpoint.command : endpoint.url])}`;
+/** A view asks for each server's identities several times a second. */
+const keys = new WeakMap<ServerDefinition, string>();
+
+function keyOf(definition: ServerDefinition): string {
+  const { name, source, endpoint, added } = definition;
+  const address = endpoint.transport === 'stdio' ? endpoint.command : endpoint.url;
+  const key = keys.get(definition) ?? `identities.${added?.id ?? digest([source.id, name, address])}`;
+  keys.set(definition, key);
+  return key;
+}
+
+function headersOf({ endpoint }: ServerDefinition): string {
+  return digest(endpoint.transport === 'stdio' ? null : [endpoint.headers, endpoint.envHeaders]);
 }

@@ -23,13 +23,18 @@ export class Inspection {
     options: SessionOptions & { readonly onChange: () => void },
   ) {
     const { name, recording } = definition;
+    const isRecorded = recording !== undefined;
     this.onChange = options.onChange;
     const session = (this.session = new Session({
       ...options,
       now: recording && (() => this.playback?.now ?? 0),
     }));
-    this.findings = new Findings(name, session, this.onChange);
-    this.timeline = new Timeline(session.journal, (body) => session.client.bodies.peekItems(body));
+    this.findings = new Findings(name, session, this.onChange, isRecorded);
+    this.timeline = new Timeline(
+      session.journal,
+      (body) => session.client.bodies.peekItems(body),
+      isRecorded,
+    );
     this.playback = recording && new Playback(recording, session, this.onChange);
   }
 
@@ -48,17 +53,19 @@ export class Inspection {
     };
   }
 
-  record(file: string, includeBodies: boolean, onError: (message: string) => void): void {
+  /** @returns The name that an earlier recording in that file has now. */
+  record(file: string, includeBodies: boolean, onError: (message: string) => void): string | undefined {
     this.stopRecording();
     const {
       journal,
       client: { bodies },
-      redact,
+      redactor,
     } = this.session;
     const fail = (message: string): void => {
       this.stopRecording();
       onError(message);
     };
+    let earlier: string | undefined;
     this.recorder = {
       file,
       writer: new RecordingWriter({
@@ -66,12 +73,14 @@ export class Inspection {
         server: this.definition.name,
         journal,
         bodies,
-        redact,
+        redactor,
         includeBodies,
+        onSetAside: (name) => (earlier = name),
         onError: fail,
       }),
     };
     this.onChange();
+    return earlier;
   }
 
   stopRecording(): void {

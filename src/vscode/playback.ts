@@ -20,12 +20,12 @@ export class Playback {
   private isQueued = false;
 
   constructor(
-    { file, socket }: NonNullable<ServerDefinition['recording']>,
+    { file, tap }: NonNullable<ServerDefinition['recording']>,
     { journal, client }: Session,
     private readonly onChange: () => void,
   ) {
-    this.reader = new RecordingReader(file, journal, client.bodies);
-    this.tap = socket === undefined ? undefined : new TapRemote(socket, () => this.readOn());
+    this.reader = new RecordingReader(file, journal, client.bodies, tap?.run);
+    this.tap = tap && new TapRemote(tap.socket, () => this.readOn());
     this.loaded = this.tap ? this.reader.readOn() : this.reader.readAll();
     this.reading = this.settle(this.loaded);
   }
@@ -48,7 +48,7 @@ export class Playback {
     this.isQueued = true;
     this.tap?.close();
     await this.reading;
-    await this.reader.close();
+    this.reader.close();
   }
 
   private readOn(): void {

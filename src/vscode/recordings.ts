@@ -1,61 +1,51 @@
-import { type FSWatcher, watch } from 'node:fs';
 import path from 'node:path';
 import type * as vscode from 'vscode';
 import type { ConfigContents, ServerDefinition } from '../config/definition';
-import { createTapFolder, runningTaps, TAP_FOLDER } from '../tap/announcements';
+import { runningTaps, watchTaps } from '../tap/announcements';
+
+type Recording = NonNullable<ServerDefinition['recording']>;
 
 /** The recordings that are open and the taps that run, each listed like a server. */
 export class Recordings implements vscode.Disposable {
-  private readonly byFile = new Map<string, ServerDefinition>();
-  private readonly watcher: FSWatcher | undefined;
+  /** A tap by its socket, since two may have been given one file, and a recording by its file. */
+  private readonly listed = new Map<string, ServerDefinition>();
+  readonly dispose: () => void;
 
   constructor(onChange: () => void) {
-    try {
-      // A folder that does not exist yet cannot be watched, and the first tap would go unseen.
-      createTapFolder();
-      this.watcher = watch(TAP_FOLDER, (_event, name) => name?.endsWith('.json') && onChange()).on(
-        'error',
-        () => undefined,
-      );
-    } catch {
-      // Where the home folder cannot be written, no tap can announce itself either.
-    }
+    this.dispose = watchTaps(onChange);
   }
 
   /** A tap that has ended stays, as a recording, until another takes its name or the user closes it. */
   async config(): Promise<ConfigContents> {
     const taps = await runningTaps();
-    for (const { name, file, socket, transport } of taps) {
-      if (this.byFile.get(file)?.recording?.socket === socket) continue;
-      const definition = define(`${name} (tap)`, 'tap', { file, socket }, transport);
-      for (const [other, { name: otherName }] of this.byFile) {
-        if (otherName === definition.name && taps.every((tap) => tap.file !== other)) this.close(other);
+    for (const { name, file, socket, run, transport } of taps) {
+      if (this.listed.has(socket)) continue;
+      const definition = define(`${name} (tap)`, 'tap', { file, tap: { socket, run } }, transport);
+      for (const [key, other] of this.listed) {
+        if (other.name === definition.name && taps.every((tap) => tap.socket !== key))
+          this.listed.delete(key);
       }
-      this.byFile.set(file, definition);
+      this.listed.set(socket, definition);
     }
-    return { servers: [...this.byFile.values()], problems: [] };
+    return { servers: [...this.listed.values()], problems: [] };
   }
 
   /** Opening a file again reads it again. */
-  open(file: string): ServerDefinition {
-    const definition = define(path.basename(file), 'recording', { file }, 'stdio');
-    this.byFile.set(file, definition);
-    return definition;
+  open(file: string): Recording {
+    const recording = { file };
+    this.listed.set(file, define(path.basename(file), 'recording', recording, 'stdio'));
+    return recording;
   }
 
-  close(file: string): void {
-    this.byFile.delete(file);
-  }
-
-  dispose(): void {
-    this.watcher?.close();
+  close({ file, tap }: Recording): void {
+    this.listed.delete(tap?.socket ?? file);
   }
 }
 
 function define(
   name: string,
   label: string,
-  recording: NonNullable<ServerDefinition['recording']>,
+  recording: Recording,
   transport: 'stdio' | 'http',
 ): ServerDefinition {
   const { file } = recording;

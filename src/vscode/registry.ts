@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { mergeConfigs } from '../config/catalog';
 import { type ConfigContents, type ConfigProblem, describeProblem } from '../config/definition';
 import type { Services } from './connector';
-import { Discovery } from './discovery';
+import { Discovery, firstFolder } from './discovery';
 import { reportError } from './errors';
 import { Server } from './server';
 
@@ -33,8 +33,18 @@ export class Registry {
   }
 
   reload(): Promise<void> {
-    const load = async (): Promise<void> =>
-      this.adopt(mergeConfigs([...(await this.discovery.read()), ...(await this.builtIn())]));
+    const { added, secrets, identities } = this.services;
+    const load = async (): Promise<void> => {
+      // The added ones come first, so that a file which gains a server of the same name never takes theirs.
+      const configs = [
+        await added.config(firstFolder()),
+        ...(await this.discovery.read()),
+        ...(await this.builtIn()),
+      ];
+      const contents = mergeConfigs(configs);
+      await secrets.meet(contents.servers, (definition) => identities.overlays(definition));
+      this.adopt(contents);
+    };
     return (this.loading = this.loading.then(load, load));
   }
 

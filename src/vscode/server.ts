@@ -7,6 +7,7 @@ import type { LogLevel } from '../client/connection';
 import type { CallOptions, Session } from '../client/session';
 import { describeEndpoint, fingerprint, serverRow } from '../config/catalog';
 import type { ServerDefinition } from '../config/definition';
+import { Redactor } from '../credentials/redactor';
 import { type Outcome, restartOutcome } from '../view/outcomes';
 import type { ServerView } from '../view/protocol';
 import { statusOf } from '../view/status';
@@ -24,11 +25,12 @@ export interface ServerEvents {
 
 /** A configured server in this window. Its session and its log come into being when first used. */
 export class Server {
+  /** Knows the credentials of all of its identities, an audit's and a sign-in's too. */
+  readonly redactor = new Redactor();
   toolResult: JsonObject | undefined;
 
   private started: Inspection | undefined;
   private channel: vscode.LogOutputChannel | undefined;
-  private chosenIdentity = DEFAULT_IDENTITY;
   /** What each identity was when it connected. */
   private readonly identityVersions = new Map<string, string>();
   private outcome: Outcome | undefined;
@@ -79,19 +81,17 @@ export class Server {
 
   /** Whom commands from the tree, the panel and the palette act as. */
   get identity(): string {
-    return this.identities.includes(this.chosenIdentity) ? this.chosenIdentity : DEFAULT_IDENTITY;
+    return this.services.identities.chosen(this.definition);
   }
 
-  set identity(identity: string) {
-    this.chosenIdentity = identity;
+  async actAs(identity: string): Promise<void> {
+    await this.services.identities.choose(this.definition, identity);
     this.events.onChange(this, []);
   }
 
   get view(): ServerView {
     const { name, definition, identity } = this;
-    const isRemote =
-      definition.endpoint.transport !== 'stdio' && !definition.builtIn && !definition.recording;
-    const maySignIn = isRemote && this.services.identities.maySignIn(definition, identity);
+    const maySignIn = this.isRemote && this.services.identities.maySignIn(definition, identity);
     const endpoint = definition.builtIn?.description ?? describeEndpoint(serverRow(definition));
     return {
       ...statusOf(this.sessionIfStarted, this.identities),
@@ -100,12 +100,19 @@ export class Server {
       identity,
       note: definition.builtIn?.note,
       maySignIn,
+      mayEnterToken: this.mayEnterToken(identity),
       outcome: this.outcome,
       findingsVersion: 0,
       hasAudit: false,
       ...this.started?.view,
       disabledRules: disabledRules(name),
     };
+  }
+
+  /** An identity from the settings has its token there, and one that signs in needs none. */
+  mayEnterToken(identity: string): boolean {
+    const added = this.services.identities.added(this.definition)[identity];
+    return this.isRemote && (identity === DEFAULT_IDENTITY || (added !== undefined && !added.oauth));
   }
 
   /** The cache belongs to the definition, so a different definition starts empty and disconnected. */
@@ -176,6 +183,11 @@ export class Server {
     this.channel?.dispose();
   }
 
+  private get isRemote(): boolean {
+    const { endpoint, builtIn, recording } = this.definition;
+    return endpoint.transport !== 'stdio' && !builtIn && !recording;
+  }
+
   private get output(): vscode.LogOutputChannel {
     return (this.channel ??= vscode.window.createOutputChannel(`MCP Cache: ${visible(this.name, 80)}`, {
       log: true,
@@ -183,7 +195,7 @@ export class Server {
   }
 
   log(level: LogLevel, message: string): void {
-    this.output[level](visible(message.replaceAll('\t', '  '), Infinity));
+    this.output[level](visible(this.redactor.redact(message).replaceAll('\t', '  '), Infinity));
   }
 
   private hasFailed(identity: string): boolean {
@@ -202,6 +214,7 @@ export class Server {
         return connect(identity, ...rest);
       },
       log: (level, message) => this.log(level, message),
+      redactor: this.redactor,
       refetchOnNotification,
       onChange: () => this.events.onChange(this, []),
       onLost: (_identity, failure) => this.events.onLost(this, failure),

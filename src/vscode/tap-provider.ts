@@ -13,7 +13,7 @@ export class TapProvider implements vscode.McpServerDefinitionProvider, vscode.D
   readonly onDidChangeMcpServerDefinitions = this.changed.event;
 
   private readonly offered = new Map<string, Server>();
-  private readonly relays = new Map<string, { child: ChildProcess; url: Promise<string> }>();
+  private readonly relays = new Map<string, { server: Server; child: ChildProcess; url: Promise<string> }>();
   private readonly registration: vscode.Disposable;
 
   constructor(private readonly services: Services) {
@@ -33,6 +33,13 @@ export class TapProvider implements vscode.McpServerDefinitionProvider, vscode.D
     return label;
   }
 
+  /** For a server that is removed, whose taps would otherwise go on reaching it. */
+  withdraw(server: Server): void {
+    for (const [label, offered] of this.offered) if (offered === server) this.offered.delete(label);
+    for (const relay of this.relays.values()) if (relay.server === server) relay.child.stdin?.end();
+    this.changed.fire();
+  }
+
   /** VS Code stores these, so they hold nothing of the server's definition until it is started. */
   provideMcpServerDefinitions(): vscode.McpServerDefinition[] {
     return [...this.offered].map(([label, { definition }]) =>
@@ -47,7 +54,13 @@ export class TapProvider implements vscode.McpServerDefinitionProvider, vscode.D
   }: vscode.McpServerDefinition): Promise<vscode.McpServerDefinition | undefined> {
     const server = this.offered.get(label);
     if (server === undefined) return undefined;
-    const launch = await launchOf(server.definition, DEFAULT_IDENTITY, this.services, { interactive: true });
+    const launch = await launchOf(
+      server.definition,
+      DEFAULT_IDENTITY,
+      this.services,
+      { interactive: true },
+      server.redactor,
+    );
     if (launch.transport !== 'stdio') {
       return new vscode.McpHttpServerDefinition(label, vscode.Uri.parse(await this.relayTo(server, launch)), {
         ...launch.headers,
@@ -83,7 +96,7 @@ export class TapProvider implements vscode.McpServerDefinitionProvider, vscode.D
         reject(new Error(`The tap did not start. ${said}`));
       });
     });
-    this.relays.set(target, { child, url });
+    this.relays.set(target, { server, child, url });
     return url;
   }
 

@@ -1,14 +1,20 @@
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import assert from 'node:assert/strict';
 import { Session } from '../../src/client/session';
-import { Redactor } from '../../src/config/secrets';
+import { resolveLaunch } from '../../src/config/launch';
 import { connect } from '../../src/mcp/connect';
 import { ms, print, race, times, withServer } from './measure';
 
 export const TOOLS = { identity: 'default', subject: { method: 'tools/list' } } as const;
 
 export async function ourClient(url: string, options = {}) {
-  const launch = { transport: 'http', url, headers: {}, redactor: new Redactor() } as const;
+  const definition = {
+    name: 'bench',
+    source: {},
+    endpoint: { transport: 'http', url, headers: {} },
+    inputs: [],
+  };
+  const launch = await resolveLaunch(definition, {}, { env: {}, home: '' });
   const session = new Session({
     name: 'bench',
     sharesPublic: true,

@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { writeFiles } from '../launcher/profile.mjs';
@@ -15,7 +14,7 @@ import {
   writeConfig,
 } from './suite';
 
-const listed = async () => (await command('listServers')).filter(({ name }) => !name.startsWith('demo'));
+const listed = async () => (await command('listServers')).filter(({ name }) => !/^demo|\(tap\)$/.test(name));
 
 test('lists servers from the folder, the settings and the profile, with no secret and nothing started', async () => {
   const { entry, script } = await serve('http');
@@ -86,14 +85,4 @@ test('an edited definition starts with an empty cache, and a half-saved file los
 test('names the file, line and cause of a broken entry', async () => {
   writeConfig('{"servers": {\n"bad": {"command": "npx -y server"}}}');
   await assert.rejects(command('connect', { server: 'bad' }), /mcp\.json:2: .*whole command line/);
-});
-
-test('Add Server keeps a typed credential out of the settings, and still sends it', async () => {
-  const { entry, script } = await serve('stdio');
-  const address = `USER_TOKEN=planted-token "${entry.command}" "${entry.args[0]}" ${entry.args[1]}`;
-  await command('addServer', { name: 'added', address });
-  afterTest(() => vscode.workspace.getConfiguration('mcpCache').update('servers', undefined));
-  await command('connect', { server: 'added' });
-  assert.equal(script.requests[0].user, 'planted-token');
-  assert.doesNotMatch(readFileSync(path.join(workspace, '.vscode', 'settings.json'), 'utf8'), /planted/);
 });

@@ -1,5 +1,8 @@
 import { writeFileSync } from 'node:fs';
+import './activation';
+import './added-servers';
 import './audit';
+import './callers';
 import './commands';
 import './definitions';
 import './identities';

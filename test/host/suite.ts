@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { writeFiles } from '../launcher/profile.mjs';
 import { type Kind, startServer } from '../servers';
+import { witness } from '../servers/planting';
 import type { Script } from '../servers/script';
 
 const LONGEST_TEST_MS = 60_000;
@@ -69,6 +70,14 @@ export async function serve(kind: Kind, prepare?: (script: Script) => unknown) {
   const started = await startServer(kind, prepare);
   afterTest(started.close);
   return started;
+}
+
+/** A server that echoes its callers, on stdio and at `origin`. */
+export async function witnessed() {
+  const server = witness();
+  const { origin, close } = await server.http();
+  afterTest(close);
+  return { ...server, origin };
 }
 
 /** A server named `test`, connected through the public command. */

@@ -152,7 +152,7 @@ test('an anonymous identity sends no credential, and one that equals the target 
   expect(JSON.parse(stdout).findings).toMatchObject([{ rule: 'public-varies' }]);
   for (const [url, message] of [
     ['http://127.0.0.1', 'sends the same'],
-    ['http://127.0.0.1/?api_key=abc', 'The URL holds a credential'],
+    ['http://127.0.0.1/s/Zq8xK2mPv9/mcp', 'The URL holds a credential in its path, at "/2"'],
   ]) {
     expect(await cli(['audit', '--url', url, '--identity', 'nobody='])).toMatchObject({
       status: 2,

@@ -10,7 +10,7 @@ import { documentOf } from '../../src/config/document';
 import { resolveLaunch } from '../../src/config/launch';
 import { parseConfig } from '../../src/config/parse';
 import { connect } from '../../src/mcp/connect';
-import type { Vault } from '../../src/mcp/oauth';
+import type { Vault } from '../../src/mcp/oauth/grant';
 import { entryRows } from '../../src/view/rows';
 import { ROOT } from '../launcher/paths.mjs';
 import { type Kind, startServer } from '../servers';
@@ -40,11 +40,8 @@ export function connectorFor(
     const overlay = token
       ? { headers: { Authorization: `Bearer ${token}` }, env: { USER_TOKEN: token } }
       : {};
-    const launch = await resolveLaunch(definition, overlay, {
-      env: process.env,
-      home: homedir(),
-      input: async () => '',
-    });
+    const context = { env: process.env, home: homedir(), input: async () => '' };
+    const launch = await resolveLaunch(definition, overlay, context, events.redactor);
     return connect(launch, events, { signal, timeoutMs, vault, supervisorPath: SUPERVISOR });
   };
 }

@@ -1,13 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { Journal } from '../../src/cache/journal';
-import { BodyStore } from '../../src/client/bodies';
-import { RecordingReader } from '../../src/recording/reader';
-import { RecordingWriter } from '../../src/recording/writer';
 import { NODE } from '../servers/listeners';
 import { HOUR, PUBLIC } from '../servers/script';
-import { cli, folderWith } from './cli';
-import { connected, serve, sessionFor, TOOLS } from './harness';
+import { cli } from './cli';
+import { connected, serve, sessionFor } from './harness';
 
 const flood = (stream: string, line: string) =>
   `const line = ${JSON.stringify(line)}.repeat(5000); (function more() { process.${stream}.write(line, more) })()`;
@@ -66,33 +62,3 @@ test(
     expect(stdout).toContain('tools/list page 8');
   },
 );
-
-test('a recording that is bounded on disk goes on in a new file, and a reader follows it', async () => {
-  const { session } = await connected('http');
-  const file = `${folderWith()}/bounded.jsonl`;
-  const { journal, client, redact } = session;
-  const writer = new RecordingWriter({
-    file,
-    server: 'test',
-    journal,
-    bodies: client.bodies,
-    redact,
-    maxBytes: 20_000,
-    onError: expect.unreachable,
-  });
-  const copy = new Journal(journal.now, true);
-  const reader = new RecordingReader(file, copy, new BodyStore(copy));
-  for (let round = 0; round < 30; round += 1) {
-    await session.refetch({ ...TOOLS, identity: 'default' });
-    await reader.readOn();
-  }
-  writer.close();
-  await reader.close();
-  const deadlines = ({ cache }: Journal) => cache.entries.all().map(({ expiresAt }) => expiresAt);
-  expect([deadlines(copy), reader.warnings]).toEqual([deadlines(journal), []]);
-  expect(copy.tail.filter(({ type }) => type === 'checkpoint').length).toBeGreaterThan(2);
-  const { entries, passed } = JSON.parse(
-    (await cli(['audit', '--recording', file, '--format', 'json'])).stdout,
-  );
-  expect([entries.length, passed.includes('silent-change')]).toEqual([7, true]);
-});

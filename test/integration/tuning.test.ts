@@ -244,19 +244,6 @@ test('finds idle notifications in a watch, even after a real change', async () =
   expect((await json('audit', '--recording', file)).findings).toMatchObject([{ rule: 'notification-noop' }]);
 });
 
-test('never overwrites a file that is not a recording, and sets an earlier recording aside', async () => {
-  const { entry } = await serve('http', onlyTools);
-  const file = scratch();
-  const record = () => cli(['watch', '--url', entry.url, '--for', '20ms', '--every', '20ms', '--out', file]);
-  writeFileSync(file, 'my notes');
-  expect(await record()).toMatchObject({ status: 2, stderr: expect.stringContaining('is not a recording') });
-  writeFileSync(file, readFileSync(SAMPLE));
-  expect([(await record()).status, readFileSync(`${file}.1`, 'utf8')]).toEqual([
-    0,
-    readFileSync(SAMPLE, 'utf8'),
-  ]);
-});
-
 /** Version 1 is released: this file and these values never change. */
 const SAMPLE_ADVICE = {
   advice: expect.arrayContaining([

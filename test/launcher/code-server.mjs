@@ -18,7 +18,7 @@ const CHROMIUM_FLAGS = [
 /** Starts VS Code as a server on loopback. Without a password it is open to all local users, as suits a test. */
 export async function startCodeServer(
   profile,
-  { vsix, password, restricted = false, proxy = false, env: extraEnv = {} } = {},
+  { vsix, password, restricted = false, env: extraEnv = {} } = {},
 ) {
   const [node, entry] = codeServerCommand();
   const common = [
@@ -41,7 +41,8 @@ export async function startCodeServer(
 
   const flags = [
     ...['--bind-addr', '127.0.0.1:0', '--auth', password === undefined ? 'none' : 'password'],
-    ...(proxy ? [] : ['--disable-proxy']),
+    // A sign-in comes back through the proxy. It opens every local port to whoever gets in, so it needs the password.
+    ...(password === undefined ? ['--disable-proxy'] : []),
     ...['--ignore-last-opened', '--disable-getting-started-override'],
     ...(restricted ? [] : ['--disable-workspace-trust']),
   ];

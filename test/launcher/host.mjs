@@ -63,7 +63,7 @@ else {
     vscodeExecutablePath: desktop,
     extensionDevelopmentPath: ROOT,
     extensionTestsPath: suite,
-    extensionTestsEnv: env,
+    extensionTestsEnv: { ...env, HOME: profile.home, USERPROFILE: profile.home },
     launchArgs: [
       profile.workspace,
       ...profile.args,

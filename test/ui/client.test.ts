@@ -1,17 +1,15 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import path from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { startServer } from '../servers';
-import { startOAuthServer } from '../servers/oauth';
+import { everythingIn } from '../servers/planting';
 import { PUBLIC } from '../servers/script';
 import { textOf, THEMES, useEditor } from './editor';
 
-const [plain, guarded] = await Promise.all([startServer('raw http'), startOAuthServer()]);
-afterAll(() => Promise.all([plain.close(), guarded.close()]));
+const plain = await startServer('raw http');
+afterAll(() => plain.close());
 
 const editor = useEditor({
-  proxy: true,
-  files: { '.vscode/mcp.json': { servers: { plain: plain.entry, guarded: guarded.entry } } },
+  password: 'for-this-test',
+  files: { '.vscode/mcp.json': { servers: { plain: plain.entry } } },
 });
 const notices = () => editor.panel.getByRole('status');
 const history = () => editor.detail.getByRole('list', { name: 'History' });
@@ -118,7 +116,7 @@ test('the Metrics view counts all of that by method', async () => {
 });
 
 test('opens a URL that a server asks for only after asking', async () => {
-  const url = `${guarded.entry.url.replace('/mcp', '')}/metadata`;
+  const url = plain.entry.url.replace('/mcp', '/pay');
   plain.script.handlers['resources/read'] = ({ uri, inputResponses }) =>
     inputResponses
       ? { contents: [{ uri, text: '' }], ...PUBLIC }
@@ -163,28 +161,7 @@ test('adds and removes an identity with a token', async () => {
   await editor.command('Disconnect');
 });
 
-test('signs in with OAuth from a remote window, and out again', async () => {
-  await editor.treeItem('guarded').click();
-  await editor.treeAction('guarded', 'Connect to Server');
-  await editor.toasts.getByRole('button', { name: 'Sign In' }).click();
-  await textOf(editor.line('tools/list')).toContain('4 tools');
-  guarded.expireTokens();
-  await editor.panel.getByRole('button', { name: 'Refetch All' }).click();
-  await expect.poll(() => guarded.state.grants).toEqual(['authorization_code', 'refresh_token']);
-  await editor.menu('Identity: default', 'Sign Out');
-  await notices().getByRole('button', { name: 'Connect to Server' }).click();
-  await textOf(notices()).toContain('HTTP 401');
-});
-
 test('no token reached a log, a setting or any other file', () => {
-  const files = readdirSync(editor.profile.home, { recursive: true, withFileTypes: true }).filter((entry) =>
-    entry.isFile(),
-  );
-  const everything = files
-    .map((entry) => readFileSync(path.join(entry.parentPath, entry.name), 'latin1'))
-    .join();
-  expect(everything).toContain('Bad token');
-  expect(['planted-token', ...guarded.state.tokens].filter((token) => everything.includes(token))).toEqual(
-    [],
-  );
+  const everything = everythingIn(editor.profile.home);
+  expect([everything.includes('Bad token'), everything.includes('planted-token')]).toEqual([true, false]);
 });

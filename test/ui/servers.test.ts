@@ -1,5 +1,3 @@
-import { readFileSync } from 'node:fs';
-import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, expect, test } from 'vitest';
 import { type Kind, startServer, type TestServer } from '../servers';
@@ -151,15 +149,7 @@ test('the tree keeps up while traffic never pauses', async () => {
   await editor.treeAction('endless', 'Disconnect');
 });
 
-test('shows a broken config with its line, and adds a server by URL', async () => {
+test('shows a broken config with its line', async () => {
   editor.write({ '.vscode/mcp.json': '{"servers": {\n"bad": {}\n}}' });
   await textOf(editor.treeItem('mcp.json:2')).toContain('neither "command" nor "url"');
-  const { entry } = await serve('http');
-  await editor.command('Add Server');
-  await editor.type("The server's URL", entry.url);
-  await editor.type('A name for the server', 'mine');
-  await textOf(editor.panel.locator('header')).toMatch(/mine .*http · listening/);
-  expect(readFileSync(path.join(editor.profile.workspace, '.vscode', 'settings.json'), 'utf8')).toContain(
-    entry.url,
-  );
 });

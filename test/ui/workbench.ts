@@ -13,8 +13,8 @@ export interface EditorOptions {
   homeFiles?: Record<string, unknown>;
   settings?: Record<string, unknown>;
   restricted?: boolean;
-  /** Lets the browser reach the editor's loopback ports, as in any remote window. */
-  proxy?: boolean;
+  /** Starts it as `npm start` does, where the browser reaches the editor's loopback ports as in any remote window. */
+  password?: string;
   env?: Record<string, string>;
   /** The folder of a second extension to load, in the same extension host. */
   companion?: string;
@@ -32,19 +32,20 @@ export class Editor {
     homeFiles = {},
     settings,
     restricted,
-    proxy,
+    password,
     env,
     companion,
   }: EditorOptions = {}) {
     this.profile = createProfile(settings);
     writeFiles(this.profile.workspace, files);
     writeFiles(this.profile.home, homeFiles);
-    this.server = await startCodeServer(this.profile, { vsix: VSIX, restricted, proxy, env });
+    this.server = await startCodeServer(this.profile, { vsix: VSIX, restricted, password, env });
     this.browser = await launchBrowser();
     const context = await this.browser.newContext({
       viewport: { width: 1440, height: 860 },
       permissions: ['clipboard-read', 'clipboard-write'],
     });
+    if (password) await context.request.post(`${this.server.origin}/login`, { form: { password } });
     this.page = await context.newPage();
     this.page.setDefaultTimeout(20_000);
     const remote = `vscode-remote://${new URL(this.server.origin).host}${companion}`;

@@ -2,7 +2,7 @@ import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { parseAddress, suggestName } from '../../src/config/address';
+import { nameFor, parseAddress } from '../../src/config/address';
 import { mergeConfigs, serverRow } from '../../src/config/catalog';
 import { resolveLaunch } from '../../src/config/launch';
 import { readConfig } from '../../src/config/parse';
@@ -178,26 +178,35 @@ test('masks credentials typed into a definition, and leaves variables as they ar
 });
 
 test.each([
-  ['localhost:3000/mcp', 'localhost', { type: 'http', url: 'http://localhost:3000/mcp' }, []],
+  ['localhost:3000/mcp', 'localhost', { url: 'http://localhost:3000/mcp', headers: {} }],
   [
-    'https://a.example/mcp?token=abc',
+    'https://a.example/mcp?token=abc --header "X-Api: a b" -H Cookie:c=d --token=xyz',
     'a.example',
-    { type: 'http', url: 'https://a.example/mcp?token=${input:s-secret-1}' },
-    ['abc'],
+    {
+      url: 'https://a.example/mcp?token=abc',
+      headers: { 'X-Api': 'a b', Cookie: 'c=d', Authorization: 'Bearer xyz' },
+    },
   ],
+  ['https://Zq8xK2mPv9.example.com/mcp', 'example.com', { url: 'https://Zq8xK2mPv9.example.com/mcp' }],
   [
     'npx -y @my/weather@2 --dir="a b"',
     'weather',
-    { type: 'stdio', command: 'npx', args: ['-y', '@my/weather@2', '--dir=a b'] },
-    [],
+    { command: 'npx', args: ['-y', '@my/weather@2', '--dir=a b'] },
   ],
   [
     'API_KEY=abc node "my app/main.js"',
     'main',
-    { type: 'stdio', command: 'node', args: ['my app/main.js'], env: { API_KEY: '${input:s-secret-1}' } },
-    ['abc'],
+    { command: 'node', args: ['my app/main.js'], env: { API_KEY: 'abc' } },
   ],
-])('reads the typed address %s', (typed, name, entry, secrets) => {
-  const parsed = parseAddress(typed, 's');
-  expect([suggestName(typed), parsed.entry, [...parsed.secrets.values()]]).toEqual([name, entry, secrets]);
+  ['npx Zq8xK2mPv9', 'npx', { command: 'npx', args: ['Zq8xK2mPv9'] }],
+])('reads the typed address %s', (typed, name, endpoint) => {
+  expect([nameFor(parseAddress(typed)), parseAddress(typed)]).toMatchObject([name, endpoint]);
 });
+
+test.each(['https://a/mcp Zq8xK2mPv9', 'https://a/mcp --header Zq8xK2mPv9', 'KEY=Zq8xK2mPv9'])(
+  'refuses the typed address %s without quoting it',
+  (typed) =>
+    expect(() => parseAddress(typed)).toThrow(
+      /^(A URL may be followed only|The command line names no)(?!.*Zq8)/,
+    ),
+);

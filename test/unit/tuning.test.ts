@@ -4,7 +4,7 @@ import { Journal } from '../../src/cache/journal';
 import { planAccess } from '../../src/cache/plan';
 import { advise, DEFAULT_BUDGET } from '../../src/tuning/advice';
 import { PROFILES } from '../../src/tuning/profiles';
-import { estimateRate } from '../../src/tuning/rate';
+import { estimateRate, tallyOf } from '../../src/tuning/rate';
 import { replay } from '../../src/tuning/replay';
 import { poissonTrace } from '../../src/tuning/traces';
 import { duration } from '../../src/view/text';
@@ -89,14 +89,14 @@ test.each([false, true])('corrects for changes missed between looks (announced: 
     10_000,
     [],
   ).changes.map(({ to }) => to);
-  const { best, low, high } = estimateRate(looks(5_000, 1_000, changes, isAnnounced));
+  const { best, low, high } = estimateRate(tallyOf(looks(5_000, 1_000, changes, isAnnounced)));
   expect(Math.abs(1 / best - 500)).toBeLessThan(25);
   expect([low < best, best < high, high / low < 1.2]).toEqual([true, true, true]);
 });
 
 describe('advice', () => {
   const adviceFor = (intervals, budget = DEFAULT_BUDGET) =>
-    advise({ subject, currentTtlMs: 1, scope: 'private', intervals }, budget, duration);
+    advise({ subject, currentTtlMs: 1, scope: 'private', tally: tallyOf(intervals) }, budget, duration);
   const everyMinute = Array.from({ length: 60 }, (_, index) => index * 60_000 + 500);
 
   test('is the longest TTL within the stale budget, and never past the delay budget', () => {

@@ -60,7 +60,7 @@ export function Tuning(): VNode {
         )}
       </div>
       {traffic && traffic.pageTtls.length > 0 ? (
-        <Advised traffic={traffic} />
+        <Advised key={id} traffic={traffic} />
       ) : (
         <p class="muted">This result has not been fetched whole yet.</p>
       )}
@@ -74,7 +74,7 @@ function Advised({ traffic }: { readonly traffic: Traffic }): VNode {
     () => advise(traffic, budget, duration),
     [traffic, budget.maxStale, budget.maxDelayMs],
   );
-  const { method, recommendedTtlMs: ttlMs, currentTtlMs, cacheScope, assumptions } = advice;
+  const { recommendedTtlMs: ttlMs, currentTtlMs, cacheScope, assumptions } = advice;
   return (
     <>
       <section class="advice" aria-label="Advice">
@@ -86,7 +86,7 @@ function Advised({ traffic }: { readonly traffic: Traffic }): VNode {
             <p class="muted">{line}</p>
           ))}
         </div>
-        <Snippet snippets={snippetsFor(method, { ttlMs, cacheScope })} />
+        <Snippet snippets={snippetsFor(traffic.subject, { ttlMs, cacheScope })} />
       </section>
       <WhatIf key={subjectId(traffic.subject)} traffic={traffic} advisedMs={ttlMs} />
     </>

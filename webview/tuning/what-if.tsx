@@ -33,7 +33,7 @@ export function WhatIf({
   readonly traffic: Traffic;
   readonly advisedMs: number;
 }): VNode {
-  const { subject, accesses, currentTtlMs, pageTtls, intervals } = traffic;
+  const { subject, accesses, currentTtlMs, pageTtls, tally } = traffic;
   const profiles = (Object.entries(PROFILES) as [ProfileId, Profile][]).filter(
     ([, { methods }]) => methods?.includes(subject.method) ?? true,
   );
@@ -64,7 +64,7 @@ export function WhatIf({
     return { scenario: replayed, points: curve, asSent: pointAt(replayed, pageTtls, profile) };
   }, [
     accesses.length,
-    intervals.length,
+    tally.intervals,
     traffic.notifications.length,
     pageTtls.join(),
     advisedMs,
@@ -116,7 +116,7 @@ export function WhatIf({
           text="A tap has only the host's cache misses, so the savings here come on top of what the host already saves."
         />
       )}
-      {!estimateRate(intervals) && (
+      {!estimateRate(tally) && (
         <Notice
           level="info"
           text="No change rate has been measured, so few or no stale answers here prove nothing. Watch the server to measure one."

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { audit } from '../../audit/audit';
 import { withoutRules } from '../../audit/auditor';
-import type { Report } from '../../audit/report';
+import type { Finding, Report } from '../../audit/report';
 import { RULES } from '../../audit/rules';
 import { toMarkdown } from '../../view/markdown';
 import { createConnector } from '../connector';
@@ -60,19 +60,22 @@ async function runAudit(invocation: Invocation, server: Server, workbench: Workb
   const { name, definition } = server;
   if (definition.recording !== undefined) return server.findings.report();
   const identity = invocation.identity(server);
+  let findings: readonly Finding[] = [];
   const report = await invocation.work(`Auditing ${name}`, ({ signal, interactive, onProgress }) =>
     audit({
       server: name,
       connector: createConnector(() => definition, workbench),
       identities: [identity, ...server.identities.filter((other) => other !== identity)],
       log: (level, message) => server.log(level, `audit: ${message}`),
+      redactor: server.redactor,
       reads: invocation.args.reads,
       signal,
       interactive,
       onProgress,
+      onFindings: (found) => (findings = found),
     }),
   );
-  server.findings.adopt(report);
+  server.findings.adopt(report, findings);
   if (invocation.interactive) workbench.panel.open(server, { view: 'Findings' });
   return withoutRules(report, disabledRules(name));
 }

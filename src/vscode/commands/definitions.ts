@@ -1,16 +1,23 @@
 import * as vscode from 'vscode';
+import { DEFAULT_IDENTITY } from '../../cache/keys';
 import type { ConfigSource, InputDefinition } from '../../config/definition';
 import { implicitInputs } from '../../config/parse';
+import type { SecretName } from '../../config/server-secrets';
+import { askInput } from '../launch-variables';
 import { flash, pick } from '../prompts';
 import type { Server } from '../server';
 import { SECTION } from '../settings';
+import { describeToken } from '../tokens';
+import { Gesture } from './invocation';
 import type { Commands, Workbench } from './register';
 
 export const definitionCommands: Commands = {
   async goToDefinition(invocation) {
     const { definition } = await invocation.server('any');
     if (definition.builtIn) throw new Error('This server ships with the extension, and has no config file.');
-    await openSource(definition.source, definition.line);
+    if (definition.added)
+      await vscode.commands.executeCommand('mcpCache.editServer', new Gesture({ server: definition.name }));
+    else await openSource(definition.source, definition.line);
   },
 
   async findOtherApps(_invocation, { registry }) {
@@ -26,16 +33,29 @@ export const definitionCommands: Commands = {
     const server = await invocation.server('any');
     const inputs = inputsOf(server, workbench);
     if (inputs.length === 0) throw new Error(`"${server.name}" uses no \${input:…}.`);
-    const id = await invocation.arg('input', () =>
-      pick(
-        'Change which input?',
-        inputs.map(({ id: value, description }) => ({ label: value, description, value })),
-      ),
+    const { input: id, identity } = invocation.args;
+    const choices = inputs.map((value) => ({
+      label: value.id,
+      description: describeToken(value, server.definition) ?? value.identity ?? value.description,
+      value,
+    }));
+    const input =
+      id === undefined && invocation.interactive
+        ? await pick('Change which input?', choices)
+        : inputs.find(
+            (each) =>
+              each.id === id &&
+              (identity ?? each.identity ?? DEFAULT_IDENTITY) === (each.identity ?? DEFAULT_IDENTITY),
+          );
+    if (input === undefined)
+      throw new Error(
+        id === undefined ? 'The argument "input" is missing.' : `"${server.name}" uses no input "${id}".`,
+      );
+    await workbench.secrets.save(
+      server.definition,
+      input,
+      await invocation.arg('value', () => askInput(input)),
     );
-    const input = inputs.find((candidate) => candidate.id === id);
-    if (input === undefined) throw new Error(`"${server.name}" uses no input "${id}".`);
-    const value = await invocation.arg('value', () => workbench.inputs.ask(input));
-    await workbench.inputs.save(server.definition.source, id, value);
     const { session } = server;
     const wasActive = session.activeIdentities;
     await Promise.all([...session.links.keys()].map((identity) => session.forget(identity)));
@@ -45,14 +65,18 @@ export const definitionCommands: Commands = {
 
   async clearInputs(invocation, workbench) {
     const server = await invocation.server('any');
-    for (const { id } of inputsOf(server, workbench))
-      await workbench.inputs.forget(server.definition.source, id);
+    const added = workbench.identities.added(server.definition);
+    // An added identity is its token, and Remove Identity erases that.
+    for (const input of inputsOf(server, workbench).filter(
+      ({ identity = '' }) => !Object.hasOwn(added, identity),
+    ))
+      await workbench.secrets.forget(server.definition, input);
     await Promise.all([...server.session.links.keys()].map((identity) => server.session.forget(identity)));
     flash(`${server.name} will ask for its inputs at the next connection.`);
   },
 };
 
-async function openSource({ file, id }: ConfigSource, line = 1): Promise<void> {
+export async function openSource({ file, id }: ConfigSource, line = 1): Promise<void> {
   if (file !== undefined) {
     await vscode.window.showTextDocument(vscode.Uri.file(file), {
       selection: new vscode.Range(line - 1, 0, line - 1, 0),
@@ -62,15 +86,23 @@ async function openSource({ file, id }: ConfigSource, line = 1): Promise<void> {
   else await vscode.commands.executeCommand('workbench.mcp.openUserMcpJson');
 }
 
-/** Those of the definition and of its identities in the settings. An added identity's token is not among them. */
-function inputsOf({ definition, identities: names }: Server, { identities }: Workbench): InputDefinition[] {
-  const overlays = names
-    .filter((name) => !(name in identities.added(definition)))
-    .map((name) => identities.overlayFor(definition, name));
-  const used = implicitInputs([definition.endpoint, overlays]).map(
-    (input) => definition.inputs.find(({ id }) => id === input.id) ?? input,
-  );
+/** Those of the definition, and those of each of its identities. */
+function inputsOf(
+  { definition, identities: names }: Server,
+  { identities }: Workbench,
+): (InputDefinition & SecretName)[] {
+  const usedBy = (user: unknown, identity?: string): (InputDefinition & SecretName)[] => {
+    const inputs = implicitInputs(user).map(
+      (input) => definition.inputs.find(({ id }) => id === input.id) ?? input,
+    );
+    const distinct = new Map(
+      inputs.filter(({ type }) => type !== 'command').map((input) => [input.id, input]),
+    );
+    return [...distinct.values()].map((input) => ({ ...input, identity }));
+  };
+  const others = names.filter((name) => name !== DEFAULT_IDENTITY);
   return [
-    ...new Map(used.filter(({ type }) => type !== 'command').map((input) => [input.id, input])).values(),
+    ...usedBy([definition.endpoint, identities.get(definition, DEFAULT_IDENTITY)]),
+    ...others.flatMap((name) => usedBy(identities.get(definition, name), name)),
   ];
 }

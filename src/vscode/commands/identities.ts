@@ -1,14 +1,16 @@
-import * as vscode from 'vscode';
 import { DEFAULT_IDENTITY } from '../../cache/keys';
 import { LIMITS } from '../../cache/limits';
-import type { Endpoint } from '../../config/definition';
-import type { HttpLaunch, Launch } from '../../config/launch';
-import { credentialNames, maskUrl } from '../../config/secrets';
-import { launchOf, type SignInVault, vaultOf } from '../connector';
+import type { ServerDefinition } from '../../config/definition';
+import type { Place } from '../../config/identity';
+import { placesIn } from '../connector';
 import { askText, pick, required } from '../prompts';
 import type { Server } from '../server';
+import { replaceTokens, templatesFor } from '../tokens';
 import type { Invocation } from './invocation';
-import type { Commands, Workbench } from './register';
+import type { Commands } from './register';
+import { endSignIn, signIn, vaultFor } from './sign-in';
+
+const AUTHORIZATION: Place = { name: 'Authorization', isField: true, isCertain: true, scheme: 'Bearer ' };
 
 const KINDS = [
   { label: 'Token', description: 'kept in SecretStorage', value: 'token' },
@@ -18,48 +20,45 @@ const KINDS = [
 
 export const identityCommands: Commands = {
   async addIdentity(invocation, workbench) {
-    const { identities, inputs } = workbench;
+    const { identities, secrets } = workbench;
     const server = await invocation.server();
     const { definition } = server;
-    const { endpoint } = definition;
-    const isStdio = endpoint.transport === 'stdio';
-    if (!isStdio && maskUrl(endpoint.url) !== endpoint.url) {
-      throw new Error('The "url" holds a credential, which every identity would send. Move it to "headers".');
-    }
+    const isStdio = definition.endpoint.transport === 'stdio';
     const name = await askName(invocation, server, Object.keys(identities.added(definition)));
     const kind = await invocation.arg('kind', () =>
       pick('How does it authenticate?', isStdio ? KINDS.slice(0, 2) : KINDS),
     );
     if (isStdio && kind === 'oauth') throw new Error('OAuth is for HTTP servers. This one runs on stdio.');
 
-    // Every credential of the definition is taken away, or the server would still see the default identity.
-    const values: Record<string, string | null> = Object.fromEntries(
-      credentialNames(endpoint).map((key) => [key, null]),
-    );
-    if (kind === 'token' || (isStdio && Object.keys(values).length === 0)) {
-      const carrier = await carrierOf(invocation, endpoint);
-      values[carrier] = null;
-      if (kind === 'token') {
-        const token = await invocation.arg('token', () =>
-          askText(`The token of ${name}`, { password: true, validateInput: required }),
-        );
-        const input = identities.tokenInputOf(definition, name);
-        await inputs.save(definition.source, input, token.trim().replace(/^Bearer +/i, ''));
-        values[carrier] = `${carrier.toLowerCase() === 'authorization' ? 'Bearer ' : ''}\${input:${input}}`;
-      }
+    const places = await placesIn(definition, workbench, invocation);
+    const values = await (kind === 'token'
+      ? askValues(invocation, name, definition, places)
+      : askWhatToUnset(invocation, definition, places));
+    const lacking = places.find((place) => place.isRequired && !values.get(place.name));
+    if (lacking !== undefined) {
+      throw new Error(
+        `The URL holds a credential in its path, at "${lacking.name}", which every identity would send. Only one with a token of its own for it can be told apart.`,
+      );
     }
-    await identities.save(
-      definition,
-      name,
-      isStdio ? { env: values } : { headers: values, oauth: kind === 'oauth' },
-    );
-    if (kind === 'oauth') await signIn(invocation, server, name, workbench);
-    else await server.session.renewCredential(name);
+    const before = identities.added(definition)[name];
+    const oldVault =
+      before?.oauth && kind !== 'oauth' && (await vaultFor(invocation, server, name, workbench));
+    await identities.save(definition, name, { credentials: templatesFor(values), oauth: kind === 'oauth' });
+    try {
+      if (kind === 'oauth') await signIn(invocation, server, name, workbench);
+    } catch (error) {
+      await identities.save(definition, name, before);
+      server.syncIdentities();
+      throw error;
+    }
+    if (oldVault) await endSignIn(server, oldVault);
+    await replaceTokens(secrets, definition, name, before, values);
+    if (kind !== 'oauth') await server.session.renewCredential(name);
     if (invocation.interactive) await actAs(invocation, server, name);
   },
 
   async removeIdentity(invocation, workbench) {
-    const { identities, inputs } = workbench;
+    const { identities } = workbench;
     const server = await invocation.server();
     const { definition } = server;
     const added = Object.keys(identities.added(definition));
@@ -71,9 +70,10 @@ export const identityCommands: Commands = {
       throw new Error(
         'Only an identity from Add Identity can be removed here. The others are in the settings.',
       );
+    await server.sessionIfStarted?.forget(name);
     if (identities.maySignIn(definition, name))
-      await (await signInOf(invocation, server, name, workbench)).vault.erase();
-    await inputs.forget(definition.source, identities.tokenInputOf(definition, name));
+      await endSignIn(server, await vaultFor(invocation, server, name, workbench));
+    await replaceTokens(workbench.secrets, definition, name, identities.added(definition)[name]);
     await identities.save(definition, name, undefined);
     server.syncIdentities();
   },
@@ -85,26 +85,10 @@ export const identityCommands: Commands = {
     );
     await actAs(invocation, server, invocation.identity(server, name));
   },
-
-  async signIn(invocation, workbench) {
-    const server = await invocation.server();
-    const identity = invocation.identity(server);
-    await signIn(invocation, server, identity, workbench);
-    await invocation.work(`Connecting to ${server.name}`, (options) =>
-      server.session.connect(identity, options),
-    );
-  },
-
-  async signOut(invocation, workbench) {
-    const server = await invocation.server();
-    const identity = invocation.identity(server);
-    await (await signInOf(invocation, server, identity, workbench)).vault.erase();
-    await server.session.forget(identity);
-  },
 };
 
 async function actAs(invocation: Invocation, server: Server, identity: string): Promise<void> {
-  server.identity = identity;
+  await server.actAs(identity);
   if (!server.isActive) return;
   await invocation.work(`Connecting as ${identity}`, (options) => server.session.connect(identity, options));
 }
@@ -132,50 +116,50 @@ async function askName(invocation: Invocation, server: Server, added: readonly s
   return name;
 }
 
-/** The header or environment variable that carries the credential. */
-async function carrierOf(invocation: Invocation, endpoint: Endpoint): Promise<string> {
-  const [known] = credentialNames(endpoint);
-  if (endpoint.transport !== 'stdio') return invocation.args.carrier ?? known ?? 'Authorization';
-  if (!invocation.interactive && known !== undefined) return invocation.args.carrier ?? known;
-  return invocation.arg('carrier', () =>
-    askText('The environment variable that holds the credential', { value: known, validateInput: required }),
-  );
-}
-
-async function signInOf(
-  { interactive }: Invocation,
-  { definition }: Server,
-  identity: string,
-  workbench: Workbench,
-): Promise<{ launch: HttpLaunch & Launch; vault: SignInVault }> {
-  const launch = definition.builtIn
-    ? undefined
-    : await launchOf(definition, identity, workbench, { interactive });
-  const vault = launch && vaultOf(definition, identity, launch, workbench);
-  if (launch && vault && launch.transport !== 'stdio') return { launch, vault };
-  throw new Error(
-    `"${identity}" does not use OAuth here. For an HTTP server, run Add Identity and choose OAuth.`,
-  );
-}
-
-async function signIn(
+/** A new identity's own credentials, by place: one for each place in which the definition has one. */
+async function askValues(
   invocation: Invocation,
-  server: Server,
-  identity: string,
-  workbench: Workbench,
-): Promise<void> {
-  const { launch, vault } = await signInOf(invocation, server, identity, workbench);
-  const mcp = await import('../../mcp/index');
-  await invocation.work(`Signing in to ${server.name} in your browser`, ({ signal }) =>
-    mcp.signIn(launch.url, {
-      vault,
-      signal,
-      redactor: launch.redactor,
-      clientId: server.definition.oauthClientId,
-      expose: async (url) => (await vscode.env.asExternalUri(vscode.Uri.parse(url))).toString(true),
-      // A `Uri` would decode the query, and so break a redirect address that has escapes of its own.
-      openBrowser: async (url) => void (await vscode.env.openExternal(url.href as unknown as vscode.Uri)),
-    }),
+  name: string,
+  { endpoint }: ServerDefinition,
+  places: readonly Place[],
+): Promise<Map<string, string | null>> {
+  const { carrier, token } = invocation.args;
+  const asksForEach = carrier === undefined && token === undefined && invocation.interactive;
+  const usual = places.length > 0 || endpoint.transport === 'stdio' ? places : [AUTHORIZATION];
+  const chosen = carrier === undefined && usual.length > 0 ? usual : [await carrierAmong(invocation, usual)];
+  const wanted = asksForEach
+    ? chosen
+    : [chosen.find(({ isRequired }) => isRequired) ?? chosen[0] ?? AUTHORIZATION];
+  const values = new Map<string, string>();
+  for (const place of wanted) {
+    const isOptional = wanted.length > 1 && !place.isRequired;
+    const prompt = `The token of ${name}, for ${place.name}${isOptional ? '. Leave it empty to send nothing there' : ''}`;
+    const typed = await invocation.arg('token', () =>
+      askText(prompt, { password: true, validateInput: isOptional ? undefined : required }),
+    );
+    const scheme = place.scheme ?? (/^authorization$/i.test(place.name) ? AUTHORIZATION.scheme : undefined);
+    if (typed.trim() !== '')
+      values.set(place.name, scheme && !/^\w+ /.test(typed.trim()) ? scheme + typed.trim() : typed.trim());
+  }
+  if (values.size === 0)
+    throw new Error('No token was given. Choose Anonymous for an identity that sends none.');
+  return values;
+}
+
+/** With no credential in its definition, a stdio server may still find one in the environment that it inherits. */
+async function askWhatToUnset(
+  invocation: Invocation,
+  { endpoint }: ServerDefinition,
+  places: readonly Place[],
+): Promise<Map<string, string | null>> {
+  const isNeeded =
+    invocation.args.carrier !== undefined || (endpoint.transport === 'stdio' && places.length === 0);
+  return new Map(isNeeded ? [[(await carrierAmong(invocation, places)).name, null]] : []);
+}
+
+async function carrierAmong(invocation: Invocation, places: readonly Place[]): Promise<Place> {
+  const name = await invocation.arg('carrier', () =>
+    askText('The environment variable or --option that holds the credential', { validateInput: required }),
   );
-  await server.session.renewCredential(identity);
+  return places.find((place) => place.name === name) ?? { name: name.trim(), isField: true, isCertain: true };
 }

@@ -2,7 +2,9 @@ import * as vscode from 'vscode';
 import * as z from 'zod/mini';
 import { DEFAULT_IDENTITY, type Subject, subjectId } from '../../cache/keys';
 import { isList, METHOD_NAMES, NOTIFICATION_NAMES } from '../../cache/methods';
+import { failureOf } from '../../client/connection';
 import type { CallOptions } from '../../client/session';
+import { maskUris } from '../../credentials/uris';
 import { subjectLabel } from '../../view/labels';
 import { VIEW_NAMES } from '../../view/protocol';
 import { statusLabel } from '../../view/status';
@@ -43,6 +45,7 @@ const argsSchema = z.lazy(() =>
       address: text,
       kind: oneOf(['token', 'anonymous', 'oauth']),
       token: text,
+      header: text,
       carrier: text,
       arguments: z.optional(z.record(z.string(), z.unknown(), 'must be an object')),
       enabled: flag,
@@ -62,6 +65,8 @@ const argsSchema = z.lazy(() =>
   ),
 );
 
+type Task<T> = (options: CallOptions & { onProgress: (step: string) => void }) => Promise<T>;
+
 export type Args = z.infer<typeof argsSchema>;
 
 /** Arguments that come from a click. Unlike a script's, they leave the command free to ask for the rest. */
@@ -79,6 +84,7 @@ export class Invocation {
   constructor(
     private readonly registry: Registry,
     argument: unknown,
+    private readonly signInForScope: (server: Server, scope: string) => Promise<void>,
   ) {
     this.interactive = argument == null || argument instanceof Gesture;
     const { data, error } = argsSchema.safeParse(
@@ -150,11 +156,20 @@ export class Invocation {
     return pick('Which list or resource?', subjectChoices(server));
   }
 
-  /** Runs work that may be long, with progress and a Cancel button once it proves to be. */
-  async work<T>(
-    title: string,
-    task: (options: CallOptions & { onProgress: (step: string) => void }) => Promise<T>,
-  ): Promise<T> {
+  /** Runs work that may be long. If the server wants more scope for it, the user may grant that, once. */
+  async work<T>(title: string, task: Task<T>): Promise<T> {
+    try {
+      return await this.withProgress(title, task);
+    } catch (error) {
+      const [{ neededScope }, server] = [failureOf(error), this.chosenServer];
+      if (neededScope === undefined || server === undefined || !this.interactive) throw error;
+      await this.signInForScope(server, neededScope);
+      return this.withProgress(title, task);
+    }
+  }
+
+  /** Progress and a Cancel button show once the work proves to be long. */
+  private async withProgress<T>(title: string, task: Task<T>): Promise<T> {
     const abort = new AbortController();
     let report: ((message: string) => void) | undefined;
     const result = task({
@@ -162,7 +177,8 @@ export class Invocation {
       interactive: this.interactive,
       elicit: this.interactive ? askUser(this.chosenServer?.name ?? 'The server') : undefined,
       onProgress: (step) => report?.(step),
-      onRequest: ({ subject, page }) => report?.(subjectLabel(subject) + (page > 1 ? `, page ${page}` : '')),
+      onRequest: ({ subject, page }) =>
+        report?.(maskUris(subjectLabel(subject)) + (page > 1 ? `, page ${page}` : '')),
     });
     const timer = setTimeout(() => {
       const options = {

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { failureOf } from '../../client/connection';
+import { maskUris } from '../../credentials/uris';
 import type { Services } from '../connector';
 import type { Demo } from '../demo';
 import type { Documents } from '../documents';
@@ -9,6 +10,7 @@ import type { Recordings } from '../recordings';
 import type { Registry } from '../registry';
 import type { TapProvider } from '../tap-provider';
 import { Invocation } from './invocation';
+import { signInForScope } from './sign-in';
 
 export interface Workbench extends Services {
   readonly registry: Registry;
@@ -26,12 +28,16 @@ export type Commands = Readonly<Record<string, Command>>;
 export function registerCommands(commands: Commands, workbench: Workbench): vscode.Disposable[] {
   return Object.entries(commands).map(([id, command]) =>
     vscode.commands.registerCommand(`mcpCache.${id}`, async (argument: unknown) => {
-      const invocation = new Invocation(workbench.registry, argument);
+      const invocation: Invocation = new Invocation(workbench.registry, argument, (server, scope) =>
+        signInForScope(invocation, server, scope, workbench),
+      );
       try {
         return asPlainJson(await command(invocation, workbench));
       } catch (error) {
         const { kind, message } = failureOf(error);
-        if (!invocation.interactive) throw new Error(message, { cause: error });
+        const redact = invocation.chosenServer?.redactor.redact ?? maskUris;
+        // eslint-disable-next-line preserve-caught-error -- the original may quote a credential
+        if (!invocation.interactive) throw new Error(redact(message));
         if (kind !== 'cancelled') reportError(message, invocation.chosenServer);
         return undefined;
       }

@@ -1,21 +1,20 @@
 import { serverRow } from '../../config/catalog';
-import { addServer } from './add-server';
+import { askAgainIfLost } from './added-servers';
 import type { Commands } from './register';
 
 export const serverCommands: Commands = {
-  addServer,
-
   async listServers(_invocation, { registry }) {
     await registry.reload();
     return registry.servers.map(({ definition }) => serverRow(definition));
   },
 
-  async connect(invocation, { registry }) {
+  async connect(invocation, workbench) {
     // A script may have written the definition a moment ago, before any file watcher could tell.
-    await registry.reload();
+    await workbench.registry.reload();
     const server = await invocation.server('any');
     // A tap is connected by its host, and all that is left to do is to read what it has recorded.
     if (server.definition.recording) return server.inspection.playback?.loaded;
+    await askAgainIfLost(invocation, server, workbench);
     const identity = invocation.identity(server);
     await invocation.work(`Connecting to ${server.name}`, (options) =>
       server.session.connect(identity, options),

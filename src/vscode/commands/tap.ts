@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
 import { DEFAULT_IDENTITY } from '../../cache/keys';
 import { NOTIFICATIONS } from '../../cache/methods';
+import { maskEndpoint } from '../../config/credentials';
 import type { Overrides } from '../../config/definition';
-import { maskArguments, maskValues } from '../../config/secrets';
+import { MASK } from '../../credentials/locate';
 import type { InjectRequest } from '../../tap/protocol';
 import type { TapRemote } from '../../tap/remote';
 import { duration } from '../../view/text';
@@ -31,17 +32,17 @@ export const tapCommands: Commands = {
   async copyTapConfig(invocation, workbench) {
     const server = await tappable(invocation);
     const { definition } = server;
-    const { endpoint } = definition;
+    const endpoint = maskEndpoint(definition.endpoint);
     const inFolder = (text: string): string =>
       text.replaceAll('${workspaceFolder}', definition.source.folder ?? '.');
     const unlessEmpty = (values: Overrides): Overrides | undefined =>
-      Object.keys(values).length > 0 ? maskValues(values) : undefined;
+      Object.keys(values).length > 0 ? values : undefined;
     let entry: object;
     if (endpoint.transport === 'stdio') {
       const args = [
         ...workbench.taps.argsFor(server),
         '--',
-        ...[endpoint.command, ...maskArguments(endpoint.args)].map(inFolder),
+        ...[endpoint.command, ...endpoint.args].map(inFolder),
       ];
       entry = {
         command: 'node',
@@ -50,7 +51,7 @@ export const tapCommands: Commands = {
         env: unlessEmpty(endpoint.env),
       };
     } else {
-      const launch = await launchOf(definition, DEFAULT_IDENTITY, workbench, invocation);
+      const launch = await launchOf(definition, DEFAULT_IDENTITY, workbench, invocation, server.redactor);
       const url = launch.transport === 'stdio' ? undefined : await workbench.taps.relayTo(server, launch);
       entry = { type: 'http', url, headers: unlessEmpty(endpoint.headers) };
     }
@@ -58,7 +59,7 @@ export const tapCommands: Commands = {
     await vscode.env.clipboard.writeText(json);
     const advice = [
       'Copied. Paste the entry among the servers of another host.',
-      json.includes('•••') && 'Put the credentials back where it has •••.',
+      json.includes(MASK) && `Put the credentials back where it has ${MASK}.`,
       endpoint.transport !== 'stdio' && 'The tap runs until this window closes.',
     ];
     if (invocation.interactive) void vscode.window.showInformationMessage(advice.filter(Boolean).join(' '));
@@ -68,9 +69,9 @@ export const tapCommands: Commands = {
 
 async function tappable(invocation: Invocation): Promise<Server> {
   const server = await invocation.server('any');
-  const { endpoint, builtIn, recording } = server.definition;
-  if (builtIn || recording)
-    throw new Error('Only a server from a config file or the settings can be tapped.');
+  const { endpoint, builtIn, recording, added } = server.definition;
+  if (builtIn || recording || added?.isLost)
+    throw new Error('Only a server that has a definition of its own can be tapped.');
   if (endpoint.transport === 'sse')
     throw new Error(
       'The tap relays stdio and Streamable HTTP, and this server is on the older SSE transport.',

@@ -1,5 +1,5 @@
 import { isJsonObject, type JsonObject } from '../../cache/json';
-import { cachedTools, callTool } from '../../client/tool-call';
+import { callTool, loadTools } from '../../client/tool-call';
 import { exampleFor } from '../../view/example';
 import { toolCallOutcome } from '../../view/outcomes';
 import { askText, pick } from '../prompts';
@@ -9,7 +9,9 @@ export const toolCommands: Commands = {
   async callTool(invocation, { panel }) {
     const server = await invocation.server();
     const identity = invocation.identity(server);
-    const tools = cachedTools(server.session, identity);
+    const tools = await invocation.work(`Listing the tools of ${server.name}`, (options) =>
+      loadTools(server.session, identity, options),
+    );
     const name = await invocation.arg('name', () => {
       if (tools.length === 0) throw new Error('No tool is cached. Connect, or refetch tools/list.');
       const detailOf = ({ description }: JsonObject): string | undefined =>

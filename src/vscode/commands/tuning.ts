@@ -1,15 +1,17 @@
 import { homedir } from 'node:os';
 import path from 'node:path';
 import * as vscode from 'vscode';
+import { redacted } from '../../audit/report';
 import { advise, DEFAULT_BUDGET } from '../../tuning/advice';
 import { SHORTEST_INTERVAL_MS } from '../../tuning/watch';
 import { trafficOf } from '../../tuning/what-if';
 import { count, duration } from '../../view/text';
 import { reportError } from '../errors';
 import { answered, pick } from '../prompts';
+import { withoutLinks } from '../safe-text';
 import type { Commands } from './register';
 
-const FILTERS = { 'MCP cache recordings': ['jsonl'] };
+const FILTERS = { 'MCP cache recordings': ['jsonl'], 'All files': ['*'] };
 const LENGTHS_MS = [60_000, 600_000, 3_600_000, 8 * 3_600_000];
 const LOOKS = [30, 120, 600];
 
@@ -53,9 +55,13 @@ export const tuningCommands: Commands = {
   },
 
   async getAdvice(invocation) {
-    const { timeline } = (await invocation.server()).inspection;
+    const {
+      inspection: { timeline },
+      redactor,
+    } = await invocation.server();
     const tracks = [...timeline.tracks.values()].filter(({ latest }) => latest.length > 0);
-    return { advice: tracks.map((track) => advise(trafficOf(timeline, track), DEFAULT_BUDGET, duration)) };
+    const advice = tracks.map((track) => advise(trafficOf(timeline, track), DEFAULT_BUDGET, duration));
+    return redacted({ advice }, redactor);
   },
 
   async saveRecording(invocation) {
@@ -76,7 +82,10 @@ export const tuningCommands: Commands = {
       const defaultUri = vscode.Uri.file(path.join(folder, `${server.name.replace(/[^\w.-]+/g, '-')}.jsonl`));
       return answered(await vscode.window.showSaveDialog({ defaultUri, filters: FILTERS })).fsPath;
     });
-    server.inspection.record(file, includeBodies, (message) => reportError(message, server));
+    const earlier = server.inspection.record(file, includeBodies, (message) => reportError(message, server));
+    if (earlier !== undefined && invocation.interactive)
+      void vscode.window.showInformationMessage(withoutLinks(`The earlier recording is now ${earlier}`));
+    return { earlier };
   },
 
   async stopRecording(invocation) {
@@ -88,7 +97,7 @@ export const tuningCommands: Commands = {
       'file',
       async () => answered((await vscode.window.showOpenDialog({ filters: FILTERS }))?.[0]).fsPath,
     );
-    const { recording } = recordings.open(file);
+    const recording = recordings.open(file);
     await registry.reload();
     const server = registry.servers.find(({ definition }) => definition.recording === recording);
     try {
@@ -97,7 +106,7 @@ export const tuningCommands: Commands = {
         async () => server?.inspection.playback?.loaded,
       );
     } catch (error) {
-      recordings.close(file);
+      recordings.close(recording);
       await registry.reload();
       throw error;
     }
@@ -113,7 +122,7 @@ export const tuningCommands: Commands = {
     } = await invocation.server('any');
     if (recording === undefined || view.playback?.isLive)
       throw new Error('Only a recording, or a tap that has ended, can be closed.');
-    recordings.close(recording.file);
+    recordings.close(recording);
     await registry.reload();
   },
 };

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import * as z from 'zod/mini';
+import { redacted } from '../../audit/report';
 import { trafficOf } from '../../tuning/what-if';
 import { detailOf, itemLines } from '../../view/detail';
 import { metricsOf } from '../../view/metrics';
@@ -47,9 +48,14 @@ export function createHostApi(host: PanelHost): HostApi {
       );
     },
     traffic: (subject) => {
-      const timeline = host.server()?.inspectionIfStarted?.timeline;
+      const { timeline, session } = host.server()?.inspectionIfStarted ?? {};
       const track = timeline?.tracks.get(id.parse(subject));
-      return timeline && track && trafficOf(timeline, track);
+      // Its URI goes into a snippet, and that to the clipboard.
+      return (
+        timeline &&
+        session &&
+        track && { ...trafficOf(timeline, track), subject: redacted(track.subject, session.redactor) }
+      );
     },
     metrics: () => {
       const journal = host.server()?.sessionIfStarted?.journal;

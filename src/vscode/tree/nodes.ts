@@ -21,6 +21,7 @@ import { targetOf } from '../../view/targets';
 import { timeOfDay, visible } from '../../view/text';
 import { Gesture } from '../commands/invocation';
 import type { Server } from '../server';
+import { SECTION } from '../settings';
 
 const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
 
@@ -82,7 +83,8 @@ export class ServerNode extends TreeNode {
       .join(' · ');
     const kind = view.playback && (view.playback.isLive ? 'tap' : 'recording');
     item.iconPath = kind ? icon(kind === 'tap' ? 'broadcast' : 'history') : icon(...SERVER_ICONS[main.state]);
-    item.contextValue = kind ?? `server.${main.state}`;
+    const isOurs = definition.added !== undefined || definition.source.id.startsWith(SECTION);
+    item.contextValue = kind ?? `server.${main.state}${isOurs ? '.removable' : ''}`;
     return opening(item, this);
   }
 

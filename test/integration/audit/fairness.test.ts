@@ -1,16 +1,11 @@
-import { toNodeHandler } from '@modelcontextprotocol/node';
-import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { RULES } from '../../../src/audit/rules';
-import { snippetsFor } from '../../../src/audit/snippets';
-import { METHOD_NAMES } from '../../../src/cache/methods';
 import { ROOT } from '../../launcher/paths.mjs';
-import { listenOnHttp, NODE, REAL_SERVERS } from '../../servers/listeners';
-import { PUBLIC, rpcError, Script, TOOLS_CHANGED } from '../../servers/script';
+import { NODE, REAL_SERVERS } from '../../servers/listeners';
+import { PUBLIC, rpcError, TOOLS_CHANGED } from '../../servers/script';
 import { serve } from '../harness';
 import { auditOf, serious, summaries } from './run';
 
@@ -99,25 +94,6 @@ test('its verdicts on two real servers match what they send', async () => {
     [4, {}],
     [7, {}],
   ]);
-});
-
-test('every TypeScript snippet makes the real SDK send its hints', async () => {
-  const distinctHints = new Set(RULES.flatMap(({ hints }) => hints ?? []));
-  for (const [hints, method] of [...distinctHints].flatMap((each) =>
-    METHOD_NAMES.map((name) => [each, name] as const),
-  )) {
-    const build = new Function('McpServer', `${snippetsFor(method, hints).typescript} return server;`);
-    const handler = createMcpHandler(() => {
-      const server = build(McpServer);
-      server.registerTool('t', {}, () => ({ content: [] }));
-      server.registerPrompt('p', {}, () => ({ messages: [] }));
-      server.registerResource('r', 'test://r', {}, () => ({ contents: [] }));
-      return server;
-    });
-    const { entry, close } = await listenOnHttp(new Script(), toNodeHandler(handler));
-    const { entries } = await auditOf(entry, { waitMs: 0 }).finally(close);
-    expect(entries.find((row) => row.method === method).sent).toEqual(hints);
-  }
 });
 
 test('walks an endless list once, and names the limit', async () => {

@@ -11,11 +11,21 @@ export interface RedirectListener {
   close(): void;
 }
 
-/** The loopback address to which an authorization server sends the browser back. */
-export async function listenForRedirect(): Promise<RedirectListener> {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/callback`;
+/**
+ * The loopback address to which an authorization server sends the browser back.
+ * @param allowed The addresses to choose from, if the client is held to some. One without a port may take any.
+ */
+export async function listenForRedirect(allowed: readonly URL[]): Promise<RedirectListener> {
+  const [address = new URL('http://127.0.0.1/callback'), ...others] = allowed;
+  const server = createServer().listen(Number(address.port), '127.0.0.1');
+  try {
+    await once(server, 'listening');
+  } catch (error) {
+    if (others.length > 0) return listenForRedirect(others);
+    throw new Error(`port ${address.port}, which the browser must come back to, is in use`, { cause: error });
+  }
+  const { port } = server.address() as AddressInfo;
+  const url = `http://${address.hostname}:${port}${address.pathname}${address.search}`;
   return {
     url,
     answerWith: (state, signal) =>

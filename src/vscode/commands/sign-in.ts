@@ -1,0 +1,189 @@
+import * as vscode from 'vscode';
+import { DEFAULT_IDENTITY } from '../../cache/keys';
+import { headerFor } from '../../config/address';
+import type { GrantVault } from '../../config/server-secrets';
+import { launchOf, vaultOf } from '../connector';
+import { answered, askText, flash, required } from '../prompts';
+import { withoutLinks } from '../safe-text';
+import type { Server } from '../server';
+import { requestTimeoutMs } from '../settings';
+import { replaceTokens, templatesFor } from '../tokens';
+import type { Invocation } from './invocation';
+import type { Commands, Workbench } from './register';
+
+interface SignedOut {
+  readonly revoked: boolean;
+  readonly reason?: string;
+}
+
+export const signInCommands: Commands = {
+  async signIn(invocation, workbench) {
+    const server = await invocation.server();
+    const identity = invocation.identity(server);
+    await signIn(invocation, server, identity, workbench);
+    await connect(invocation, server, identity);
+  },
+
+  async enterToken(invocation, workbench) {
+    const server = await invocation.server();
+    const identity = invocation.identity(server);
+    const token =
+      invocation.args.header ??
+      (await invocation.arg('token', () =>
+        askText(`A token for ${server.name}, or a header as "Name: value". It is kept in SecretStorage.`, {
+          password: true,
+          validateInput: required,
+        }),
+      ));
+    await storeToken(server, identity, token, workbench);
+    await connect(invocation, server, identity);
+  },
+
+  async signOut(invocation, workbench) {
+    const server = await invocation.server();
+    const identity = invocation.identity(server);
+    await server.session.forget(identity);
+    const hadToken = await forgetEnteredToken(server, identity, workbench);
+    const vault = await vaultFor(invocation, server, identity, workbench).catch((error: unknown) => {
+      if (!hadToken) throw error;
+    });
+    const outcome = vault
+      ? await invocation.work(`Signing out of ${server.name}`, () => endSignIn(server, vault))
+      : { revoked: false };
+    if (invocation.interactive && outcome.reason === undefined)
+      flash(`Signed out of ${server.name}${outcome.revoked ? ', and its tokens are revoked' : ''}.`);
+    return outcome;
+  },
+};
+
+/** Gives an identity a Bearer token, or any header, in place of the last one that it was given. */
+export async function storeToken(
+  server: Server,
+  identity: string,
+  typed: string,
+  { identities, secrets }: Workbench,
+): Promise<void> {
+  const { definition } = server;
+  if (!server.mayEnterToken(identity)) {
+    throw new Error(
+      `"${identity}" cannot be given a token here. That is for an HTTP server's own identity, and for one from Add Identity that does not sign in.`,
+    );
+  }
+  const [header, value] = headerFor(typed);
+  const values = new Map([[header, value]]);
+  const isOwn = identity === DEFAULT_IDENTITY;
+  const { credentials = {}, headers } =
+    (isOwn ? identities.entered(definition) : identities.added(definition)[identity]) ?? {};
+  const kept = Object.entries(credentials).filter(([place]) => place.toLowerCase() !== header.toLowerCase());
+  await replaceTokens(secrets, definition, isOwn ? undefined : identity, headers, values);
+  await identities.save(definition, identity, {
+    credentials: Object.fromEntries(kept),
+    headers: templatesFor(values),
+  });
+  await server.sessionIfStarted?.forget(identity);
+}
+
+export async function signIn(
+  invocation: Invocation,
+  server: Server,
+  identity: string,
+  workbench: Workbench,
+): Promise<void> {
+  const { definition, redactor } = server;
+  const { identities } = workbench;
+  // An entered token would be sent in place of the sign-in's. It stays until the sign-in has succeeded.
+  const entered = identity === DEFAULT_IDENTITY ? identities.entered(definition) : undefined;
+  if (entered) await identities.save(definition, identity, undefined);
+  try {
+    const { url, ...vault } = await vaultFor(invocation, server, identity, workbench);
+    const mcp = await import('../../mcp/index');
+    await invocation.work(`Signing in to ${server.name} in your browser`, ({ signal }) =>
+      mcp.signIn(url, {
+        vault,
+        signal,
+        redactor,
+        timeoutMs: requestTimeoutMs(),
+        clientId: definition.oauthClientId,
+        asksWho: identity !== DEFAULT_IDENTITY,
+        expose: async (local) => (await vscode.env.asExternalUri(vscode.Uri.parse(local))).toString(true),
+        // A `Uri` would decode the query, and so break a redirect address that has escapes of its own.
+        openBrowser: async (page) => void (await vscode.env.openExternal(page.href as unknown as vscode.Uri)),
+      }),
+    );
+  } catch (error) {
+    if (entered) await identities.save(definition, identity, entered);
+    throw error;
+  }
+  await replaceTokens(workbench.secrets, definition, undefined, entered);
+  await server.session.renewCredential(identity);
+}
+
+/** The specification's step-up: with the user's leave, signs in again for the scope that a request lacked. */
+export async function signInForScope(
+  invocation: Invocation,
+  server: Server,
+  scope: string,
+  workbench: Workbench,
+): Promise<void> {
+  const question = withoutLinks(
+    server.redactor.redact(`${server.name} wants the scope "${scope}" for this.`),
+  );
+  const detail = 'Sign in again to grant it, and the request is sent once more.';
+  answered(await vscode.window.showInformationMessage(question, { modal: true, detail }, 'Sign In'));
+  await signIn(invocation, server, invocation.identity(server), workbench);
+}
+
+/** @throws If the identity cannot have a sign-in. */
+export async function vaultFor(
+  { interactive }: Pick<Invocation, 'interactive'>,
+  { definition, redactor }: Server,
+  identity: string,
+  workbench: Workbench,
+): Promise<GrantVault & { url: string }> {
+  const launch = definition.builtIn
+    ? undefined
+    : await launchOf(definition, identity, workbench, { interactive }, redactor);
+  const vault = launch && vaultOf(definition, identity, launch, workbench);
+  if (launch && vault && launch.transport !== 'stdio') return { ...vault, url: launch.url };
+  throw new Error(
+    `"${identity}" does not use OAuth here. For an HTTP server, run Add Identity and choose OAuth.`,
+  );
+}
+
+export async function endSignIn({ name, redactor }: Server, vault: GrantVault): Promise<SignedOut> {
+  const mcp = await import('../../mcp/index');
+  const outcome = await mcp.signOut(vault, { redactor, timeoutMs: requestTimeoutMs() });
+  const warning = `${name}: The tokens are erased here, and may work until they expire. ${outcome.reason}`;
+  if (outcome.reason !== undefined) void vscode.window.showWarningMessage(withoutLinks(warning));
+  return outcome;
+}
+
+/** Nobody is contacted in Restricted Mode, where erasing the server's secrets is all that can be done. */
+export async function endAllSignIns(server: Server, workbench: Workbench): Promise<void> {
+  if (!vscode.workspace.isTrusted) return;
+  // Reading a sign-in takes it over from where version 1 kept it.
+  for (const identity of server.definition.endpoint.transport === 'stdio' ? [] : server.identities)
+    await vaultFor({ interactive: false }, server, identity, workbench).then(
+      (vault) => vault.read(),
+      () => undefined,
+    );
+  for (const vault of await workbench.secrets.vaults(server.definition)) await endSignIn(server, vault);
+}
+
+async function forgetEnteredToken(
+  { definition }: Server,
+  identity: string,
+  { identities, secrets }: Workbench,
+): Promise<boolean> {
+  const entered = identity === DEFAULT_IDENTITY && identities.entered(definition);
+  if (!entered) return false;
+  await identities.save(definition, identity, undefined);
+  await replaceTokens(secrets, definition, undefined, entered);
+  return true;
+}
+
+async function connect(invocation: Invocation, server: Server, identity: string): Promise<void> {
+  await invocation.work(`Connecting to ${server.name}`, (options) =>
+    server.session.connect(identity, options),
+  );
+}

@@ -1,0 +1,85 @@
+import assert from 'node:assert/strict';
+import { writeFiles } from '../launcher/profile.mjs';
+import { PUBLIC } from '../servers/script';
+import { afterTest, command, connected, test, witnessed, workspace, writeConfig } from './suite';
+
+const [ONE, TWO] = ['Zq8xK2mPv9one', 'Lw4nR7tYb3two'];
+
+const stdio = (server, args: string[], more = {}) => ({
+  ...server.stdio(),
+  args: [...server.stdio().args, ...args],
+  ...more,
+});
+
+/** Each row: a definition, then what the server's log shows of a caller with a token and of an anonymous one. */
+const PLACES = {
+  'an input in the URL': [
+    ({ origin }) => ({ url: `${origin}/?t=\${input:who}` }),
+    { url: `/?t=${TWO}`, headers: {} },
+    { url: '/', headers: {} },
+  ],
+  'an unusual header': [
+    ({ origin }) => ({ url: origin, headers: { 'X-Wibble': ONE } }),
+    { url: '/', headers: { 'x-wibble': TWO } },
+    { url: '/', headers: {} },
+  ],
+  'an argument': [
+    (server) => stdio(server, ['--token', ONE]),
+    { args: ['--token', TWO], env: {} },
+    { args: [], env: {} },
+  ],
+  'an envFile': [
+    (server) => stdio(server, [], { envFile: '.env' }),
+    { args: [], env: { TEST_ODD: TWO } },
+    { args: [], env: {} },
+  ],
+};
+
+for (const [place, [define, withToken, anonymous]] of Object.entries(PLACES)) {
+  test(`an added identity sends its own credential, or none, in place of the one in ${place}`, async () => {
+    const server = await witnessed();
+    const run = (id: string, args = {}) => command(id, { server: place, ...args });
+    writeFiles(workspace, { '.env': `TEST_ODD=${ONE}` });
+    writeConfig({ inputs: [{ id: 'who', password: true }], servers: { [place]: define(server) } });
+    await command('listServers');
+    if (place.includes('input')) await run('changeInput', { input: 'who', value: ONE });
+    await run('addIdentity', { name: 'bob', kind: 'token', token: TWO });
+    await run('addIdentity', { name: 'nobody', kind: 'anonymous' });
+    for (const identity of ['bob', 'nobody']) await run('connect', { identity });
+    assert.deepEqual(server.callers(), [withToken, anonymous]);
+    assert.ok((await run('audit', { reads: 0 })).findings.some(({ rule }) => rule === 'public-varies'));
+  });
+}
+
+test('an anonymous identity that equals the default one passes nothing', async () => {
+  const { run } = await connected('http', (s) => (s.capabilities = { tools: {} }));
+  await run('addIdentity', { name: 'nobody', kind: 'anonymous' });
+  afterTest(() => run('removeIdentity', { identity: 'nobody' }));
+  const { passed, notChecked } = await run('audit');
+  assert.equal(passed.includes('public-varies'), false);
+  assert.match(notChecked.find(({ what }) => what === 'nobody').reason, /cannot be told apart/);
+});
+
+test('a credential in the path needs a token of its own, so no identity there is anonymous', async () => {
+  const server = await witnessed();
+  const run = (id: string, args = {}) => command(id, { server: 'path', ...args });
+  writeConfig({ servers: { path: { url: `${server.origin}/s/${ONE}/mcp` } } });
+  await command('listServers');
+  await assert.rejects(
+    run('addIdentity', { name: 'nobody', kind: 'anonymous' }),
+    /credential in its path, at "\/2"/,
+  );
+  await run('addIdentity', { name: 'bob', kind: 'token', token: TWO });
+  await run('connect', { identity: 'bob' });
+  assert.deepEqual(server.callers(), [{ url: `/s/${TWO}/mcp`, headers: {} }]);
+});
+
+test("a report masks a finding's URI, which the entry itself keeps whole", async () => {
+  const uri = `test://one?sig=${ONE}`;
+  const { run, entries } = await connected('raw http', (s) => {
+    s.handlers['resources/read'] = () => ({ contents: [{ uri, text: '' }], ...PUBLIC, ttlMs: -1 });
+  });
+  await run('readResource', { uri });
+  assert.match(await run('copyReport'), /ttl-invalid on resources\/read[^]*test:\/\/one\?sig=•••/);
+  assert.equal((await entries('resources/read'))[0].uri, uri);
+});
