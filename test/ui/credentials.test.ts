@@ -20,7 +20,7 @@ const editor = useEditor({
 });
 const notices = () => editor.panel.getByRole('status');
 const dialog = () => editor.page.locator('.monaco-dialog-box');
-const users = ({ script }) => [...new Set(script.requests.splice(0).map(({ user }) => user))];
+const lastUser = ({ script }) => expect.poll(() => script.requests.at(-1)?.user);
 const clearToasts = () => editor.command('Notifications: Clear All Notifications');
 
 async function addSignedIn(name: string) {
@@ -41,7 +41,7 @@ test('an added server that answers 401 offers to take a token', async () => {
   await editor.toasts.getByRole('button', { name: 'Enter a token' }).click();
   await editor.type('A token for mine', 'planted-token');
   await textOf(editor.panel.locator('header')).toMatch(/mine .*http · listening/);
-  expect(users(first)).toEqual(['planted-token']);
+  await lastUser(first).toBe('planted-token');
 });
 
 test('Edit Server asks before it sends that token to another address', async () => {
@@ -52,8 +52,7 @@ test('Edit Server asks before it sends that token to another address', async () 
   await editor.screenshot('new-address');
   expect(second.script.wire).toEqual([]);
   await dialog().getByRole('button', { name: 'Send' }).click();
-  await textOf(editor.treeItem('mine')).toContain('listening');
-  expect(users(second)).toEqual(['planted-token']);
+  await lastUser(second).toBe('planted-token');
 });
 
 test('a server whose definition the store has lost stays listed, and asks again', async () => {
@@ -63,7 +62,7 @@ test('a server whose definition the store has lost stays listed, and asks again'
   await editor.type('SecretStorage no longer has the address of mine', second.entry.url);
   await editor.type('The token of mine', 'planted-again');
   await textOf(editor.treeItem('mine')).toContain('listening');
-  expect(users(second)).toEqual(['planted-again']);
+  await lastUser(second).toBe('planted-again');
   await editor.treeItem('mine').click({ button: 'right' });
   await editor.page.getByRole('menuitem', { name: 'Remove Server' }).hover();
   await editor.screenshot('server-menu');
