@@ -1,6 +1,6 @@
 import type * as vscode from 'vscode';
-import { AddedServers } from './config/added-servers';
-import { ServerSecrets } from './config/server-secrets';
+import { AddedServers } from './config/storage/added-servers';
+import { ServerSecrets } from './config/storage/server-secrets';
 import { COMMANDS } from './vscode/commands';
 import { registerCommands } from './vscode/commands/register';
 import { Demo } from './vscode/demo';

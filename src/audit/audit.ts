@@ -47,6 +47,7 @@ export async function audit(options: AuditOptions): Promise<Report> {
     if (signal?.aborted) throw new FailureError(CANCELLED);
   };
 
+  for (const uri of options.uris ?? []) session.redactor.addUri(uri);
   try {
     await step('Connecting and listing', () => probes.connect(others));
     await step('Reading resources', () => probes.read(options.reads ?? DEFAULT_READS, options.uris ?? []));
@@ -70,7 +71,7 @@ export async function audit(options: AuditOptions): Promise<Report> {
         ...report,
         missing,
         notChecked: [...notChecked, ...report.notChecked],
-        notes: [...report.notes, ...notes],
+        notes: [...report.notes, ...probes.notes, ...notes],
       },
       session.redactor,
     );

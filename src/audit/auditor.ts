@@ -96,7 +96,9 @@ export class Auditor {
       rule.checkServer?.(this.evidence, this.journal.now()),
     );
     const past = [...this.pastHits.values()].flatMap((hits) => [...hits.values()]);
-    return toFindings([...[...this.hits.values()].flat(), ...past, ...ofServer]);
+    return toFindings([...[...this.hits.values()].flat(), ...past, ...ofServer], (subject) =>
+      this.evidence.shortestTtlOf(subject),
+    );
   }
 
   /** As of the last `catchUp`. */

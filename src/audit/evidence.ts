@@ -71,6 +71,11 @@ export class Evidence {
     return this.subjects.get(method);
   }
 
+  shortestTtlOf(subject: Subject): number {
+    const pages = [...(this.subjects.get(subjectId(subject))?.latest.values() ?? [])];
+    return pages.reduce((least, { ttlMs }) => Math.min(least, ttlMs), pages[0]?.ttlMs ?? 0);
+  }
+
   /** @returns The subjects about which there is now more to say. */
   apply(event: CacheEvent, effect: Effect, cache: CacheState): SubjectEvidence[] {
     this.host.apply(event, cache);

@@ -5,11 +5,12 @@ import type { Failure } from '../cache/failure';
 import { type Subject, subjectId } from '../cache/keys';
 import { isList } from '../cache/methods';
 import type { Snapshot } from '../cache/snapshot';
-import { failureOf } from '../client/connection';
+import { type Connection, failureOf } from '../client/connection';
 import { advertised, type CallOptions, lacksTemplates, type Session } from '../client/session';
 import { whyAlike } from '../credentials/caller';
 import { maskUri } from '../credentials/uris';
 import type { Auditor } from './auditor';
+import { stepsOf } from './differences';
 import type { SubjectEvidence } from './evidence';
 import { allSnapshots, ECHO_MS, NOTIFICATION_GRACE_MS } from './rule';
 import { separatorsOf } from './rules/callers';
@@ -22,6 +23,7 @@ const TURNS = 'ABBAB';
 /** Replicas that answer at random would pass for two sides about one time in 30, so a difference is tried again. */
 const CONFIRMING_TURNS = 'BAABABBBAABA';
 const POLL_MS = 50;
+const FOLLOWED_NOTIFICATIONS = 3;
 
 /** The requests that an audit makes. They gather evidence and judge nothing. */
 export class Probes {
@@ -29,6 +31,7 @@ export class Probes {
   readonly skipped = new Map<string, string>();
   /** The advertised lists, and the identities, that could not be had at all. */
   readonly missing: string[] = [];
+  readonly notes: string[] = [];
   waitedMs = 0;
 
   private subjects: Subject[] = [];
@@ -71,6 +74,12 @@ export class Probes {
       this.skipped.set(other, obstacle);
       if (other !== SECOND_CONNECTION) this.missing.push(other);
       return this.forEach((subject) => this.fetch(this.identity, subject));
+    }
+    const { withheld = [] } = (other !== SECOND_CONNECTION && this.connectionOf(other)) || {};
+    if (withheld.length > 0) {
+      this.notes.push(
+        `"${other}" went without the definition's ${withheld.join(', ')}. If every caller sends one of those alike, share it, or it may be what tells the two apart.`,
+      );
     }
     await this.forEach(async (subject) => {
       const about = this.auditor.evidence.of(subject);
@@ -134,6 +143,7 @@ export class Probes {
       await this.forEach((subject) => isDue(evidence.of(subject)) && this.fetch(this.identity, subject));
     }
     await this.forEach((subject) => this.fetch(this.identity, subject));
+    await this.forEach((subject) => this.followNotifications(subject));
 
     const all = this.subjects.map((subject) => evidence.of(subject));
     if (all.some(({ notifications }) => notifications.length > 0)) await this.wait(ECHO_MS + 1);
@@ -142,12 +152,38 @@ export class Probes {
     while (all.some(isAwaited)) await this.wait(POLL_MS);
   }
 
+  /**
+   * Content that flips back and forth can look the same at every look. So where notifications seem idle, a few are
+   * each followed by a fetch at once.
+   */
+  private async followNotifications(subject: Subject): Promise<void> {
+    const { evidence } = this.auditor;
+    const about = evidence.of(subject);
+    const heard = (): unknown => about.notifications.findLast(({ identity }) => identity === this.identity);
+    const seemsIdle = (): boolean =>
+      about.notifications.length >= FOLLOWED_NOTIFICATIONS &&
+      stepsOf(about.snapshots.get(this.identity) ?? [], evidence).every(
+        ({ change }) => change()?.kind === 'same',
+      );
+    for (let round = 0; round < FOLLOWED_NOTIFICATIONS && seemsIdle(); round += 1) {
+      const [last, deadline] = [heard(), performance.now() + ECHO_MS];
+      while (heard() === last && performance.now() < deadline)
+        await sleep(1, undefined, { signal: this.options.signal });
+      if (heard() === last) return;
+      await this.fetch(this.identity, subject);
+    }
+  }
+
+  private connectionOf(identity: string): Connection | undefined {
+    const { state } = this.session.link(identity);
+    return state.kind === 'connected' ? state.connection : undefined;
+  }
+
   private whyAlike(other: string): string | undefined {
-    const [ours, theirs] = [this.identity, other].map((name) => {
-      const { state } = this.session.link(name);
-      return state.kind === 'connected' ? state.connection.marks : undefined;
-    });
-    return ours && theirs && other !== SECOND_CONNECTION ? whyAlike(other, ours, theirs) : undefined;
+    const [ours, theirs] = [this.connectionOf(this.identity), this.connectionOf(other)];
+    return ours && theirs && other !== SECOND_CONNECTION
+      ? whyAlike(other, ours.marks, theirs.marks)
+      : undefined;
   }
 
   private async wait(ms: number): Promise<void> {

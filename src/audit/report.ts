@@ -4,6 +4,7 @@ import { type Subject, subjectId } from '../cache/keys';
 import type { Method } from '../cache/methods';
 import { mapFreeText } from '../credentials/fields';
 import type { Redactor } from '../credentials/redactor';
+import { maskUri } from '../credentials/uris';
 import type { Hit, Rule, Severity } from './rule';
 import { RULES, SEVERITIES, specUrl } from './rules';
 import { type Snippets, snippetsFor } from './snippets';
@@ -42,7 +43,10 @@ export interface Report {
 const MOST_PLACES = 200;
 
 /** One finding for each rule and method, however many pages or URIs repeat it. */
-export function toFindings(hits: Iterable<readonly [Rule, Hit]>): Finding[] {
+export function toFindings(
+  hits: Iterable<readonly [Rule, Hit]>,
+  ttlOf: (subject: Subject) => number,
+): Finding[] {
   const groups = new Map<string, { rule: Rule; byPlace: Map<string, Hit> }>();
   for (const [rule, hit] of hits) {
     const { byPlace } = ensure(groups, `${rule.id} ${hit.subject?.method}`, () => ({
@@ -53,7 +57,7 @@ export function toFindings(hits: Iterable<readonly [Rule, Hit]>): Finding[] {
     if (!byPlace.has(place)) byPlace.set(place, hit);
   }
   return sortFindings(
-    [...groups.values()].map(({ rule, byPlace }) => toFinding(rule, [...byPlace.values()])),
+    [...groups.values()].map(({ rule, byPlace }) => toFinding(rule, [...byPlace.values()], ttlOf)),
   );
 }
 
@@ -65,7 +69,7 @@ export function sortFindings(findings: readonly Finding[]): Finding[] {
 
 /** For a report, or any part of one, on its way out. */
 export function redacted<T>(value: T, { redact }: Redactor): T {
-  return mapFreeText(value, redact);
+  return mapFreeText(value, (text, key) => redact(key === 'uri' ? maskUri(text) : text));
 }
 
 /** For the editor's own views, which match a finding to its entries by their whole URIs. */
@@ -73,7 +77,7 @@ export function redactedButForPlaces(findings: readonly Finding[], redactor: Red
   return findings.map(({ places, ...rest }) => ({ ...redacted(rest, redactor), places }));
 }
 
-function toFinding(rule: Rule, hits: readonly Hit[]): Finding {
+function toFinding(rule: Rule, hits: readonly Hit[], ttlOf: (subject: Subject) => number): Finding {
   const rankOf = ({ severity = rule.severity }: Hit): number => SEVERITIES.indexOf(severity);
   const {
     severity = rule.severity,
@@ -92,7 +96,7 @@ function toFinding(rule: Rule, hits: readonly Hit[]): Finding {
     spec: specUrl(rule),
     clients: rule.clients,
     fix: rule.fix,
-    snippets: rule.hints && subject && snippetsFor(subject, rule.hints),
+    snippets: rule.hints && subject && snippetsFor(subject, { ttlMs: ttlOf(subject), ...rule.hints }),
     places: hits
       .slice(0, MOST_PLACES)
       .flatMap((hit) => (hit.subject ? { ...hit.subject, page: hit.page } : [])),

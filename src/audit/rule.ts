@@ -2,7 +2,7 @@ import type { Entry, Millis } from '../cache/entry';
 import type { Subject } from '../cache/keys';
 import { isList } from '../cache/methods';
 import type { Snapshot } from '../cache/snapshot';
-import { maskUris } from '../credentials/uris';
+import { maskUri, maskUris } from '../credentials/uris';
 import type { Evidence, SubjectEvidence } from './evidence';
 
 export type Severity = 'error' | 'warning' | 'info';
@@ -26,8 +26,8 @@ export interface Rule {
   /** What real clients do about it. */
   readonly clients: string;
   readonly fix: string;
-  /** Hints that put it right, for a snippet. */
-  readonly hints?: { readonly ttlMs: number; readonly cacheScope: 'public' | 'private' };
+  /** Hints that put it right, for a snippet. Without a TTL, the shortest that the result has now stays. */
+  readonly hints?: { readonly ttlMs?: number; readonly cacheScope: 'private' };
   /** Later evidence can take the finding back. */
   readonly isProvisional?: boolean;
   /** Why the evidence cannot settle this rule, if it cannot. */
@@ -37,6 +37,7 @@ export interface Rule {
 }
 
 export const SAFE_HINTS = { ttlMs: 300_000, cacheScope: 'private' } as const;
+export const SAFE_SCOPE = { cacheScope: 'private' } as const;
 /** How long after a change its notification may still come. */
 export const NOTIFICATION_GRACE_MS = 2_000;
 /** A notification this soon after a walk may be the walk's own doing. */
@@ -78,7 +79,7 @@ export function allSnapshots({ snapshots }: SubjectEvidence): Snapshot[] {
 }
 
 export function placeOf({ subject: { method, uri }, page }: { subject: Subject; page?: number }): string {
-  if (uri !== undefined) return `${method} of ${quote(uri)}`;
+  if (uri !== undefined) return `${method} of ${quote(maskUri(uri))}`;
   return page !== undefined && isList(method) ? `${method} page ${page}` : method;
 }
 

@@ -1,7 +1,7 @@
+import type { Scope } from '../cache/hints';
 import type { Subject } from '../cache/keys';
 import { MASK } from '../credentials/locate';
 import { maskUri } from '../credentials/uris';
-import type { Rule } from './rule';
 
 export interface Snippets {
   readonly typescript: string;
@@ -11,7 +11,7 @@ export interface Snippets {
 /** How to send these hints, for this result and no other, with the official SDKs. */
 export function snippetsFor(
   { method, uri }: Subject,
-  { ttlMs, cacheScope }: NonNullable<Rule['hints']>,
+  { ttlMs, cacheScope }: { readonly ttlMs: number; readonly cacheScope: Scope },
 ): Snippets {
   const ttl = ttlMs.toLocaleString('en').replaceAll(',', '_');
   const hints = `{ ttlMs: ${ttl}, cacheScope: '${cacheScope}' }`;

@@ -36,6 +36,7 @@ export function auditCommand(): Command {
       "another caller to compare, as 'NAME=PLACE: value', where PLACE is a header, a variable, --option, ?parameter or an input; 'NAME=' is anonymous",
       collect,
     )
+    .option('--share <place>', "a place in which every identity is to send the target's own value", collect)
     .option('--reads <count>', 'how many listed resources to read', parseCount, DEFAULT_READS)
     .option('--read <uri>', 'a resource to read as well', collect)
     .option('--wait <duration>', 'how long to listen for notifications (default: 2s)', parseDuration)

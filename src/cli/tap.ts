@@ -3,8 +3,9 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import path from 'node:path';
 import { nameFor } from '../config/address';
-import { maskAddress, secretsOf } from '../config/credentials';
+import { credentialsAmong, maskAddress, secretsOf } from '../config/credentials';
 import type { Endpoint } from '../config/definition';
+import { variablesInOptions } from '../config/env-file-options';
 import { relayHttp } from '../tap/http-relay';
 import { Recorder } from '../tap/recorder';
 import { relayStdio } from '../tap/stdio-relay';
@@ -49,7 +50,12 @@ export function tapCommand(): Command {
           ? { transport: 'stdio', command: command ?? '', args, env: {} }
           : { transport: 'http', url, headers: {} };
       const transport = url === undefined ? 'stdio' : 'http';
-      const secrets = secretsOf(endpoint, process.env);
+      const inFiles =
+        endpoint.transport === 'stdio' ? await variablesInOptions({ ...endpoint, cwd: '.' }) : {};
+      const secrets = [
+        ...secretsOf(endpoint, process.env),
+        ...credentialsAmong(inFiles).map(({ value }) => value),
+      ];
       redactor.add(...secrets);
       const options = {
         name: flags.name ?? nameFor(endpoint),

@@ -19,6 +19,7 @@ export interface TargetOptions {
   readonly config?: string;
   readonly server?: string;
   readonly identity?: readonly string[];
+  readonly share?: readonly string[];
   readonly input?: readonly string[];
   readonly timeout?: number;
   readonly verbose?: boolean;
@@ -56,10 +57,13 @@ export async function resolveTarget(words: readonly string[], options: TargetOpt
     if (name === DEFAULT_IDENTITY)
       throw new Error(`"${name}" is the target's own identity. Choose another name.`);
     const credentials = parseFields(fields, '--identity');
-    const none = Object.fromEntries(Object.keys(headers).map((header) => [header, null]));
+    const unshared = Object.keys(headers).filter(
+      (header) => !options.share?.some((place) => place.toLowerCase() === header.toLowerCase()),
+    );
+    const none = Object.fromEntries(unshared.map((header) => [header, null]));
     const identity: Identity =
       Object.keys(credentials).length > 0 ? { name, credentials } : { name, headers: none };
-    const launch = await resolveLaunch(definition, identity, context, redactor);
+    const launch = await resolveLaunch(definition, { ...identity, share: options.share }, context, redactor);
     const likeness = whyAlike(name, first.marks, launch.marks);
     if (likeness !== undefined) throw new Error(likeness);
     launches.set(name, launch);

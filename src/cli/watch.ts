@@ -58,7 +58,7 @@ async function runWatch(words: string[], flags: WatchFlags): Promise<void> {
   process.once('SIGINT', () => stop.abort());
   try {
     const identity = DEFAULT_IDENTITY;
-    for (const uri of flags.read ?? []) redactor.addUrisIn(uri);
+    for (const uri of flags.read ?? []) redactor.addUri(uri);
     await session.connect(identity, { signal: stop.signal });
     const reads = (flags.read ?? []).map((uri): Subject => ({ method: 'resources/read', uri }));
     for (const subject of reads) await session.client.refresh({ identity, subject });

@@ -39,6 +39,8 @@ export interface Connection {
   readonly capabilities: Capabilities;
   /** What the server could know this caller by. */
   readonly marks: CallerMarks;
+  /** The places of the definition's credentials that this caller goes without. */
+  readonly withheld: readonly string[];
   /** Resolves to the result exactly as the server sent it, valid or not. */
   request(method: string, params: JsonObject, options?: RequestOptions): Promise<JsonObject>;
   /** Replaces the current subscription, with no gap and no notification counted twice. */

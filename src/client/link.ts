@@ -3,6 +3,7 @@ import type { Failure } from '../cache/failure';
 import type { Journal } from '../cache/journal';
 import type { Subject } from '../cache/keys';
 import type { NotificationMethod } from '../cache/methods';
+import { isAuthenticated } from '../credentials/caller';
 import type { Redactor } from '../credentials/redactor';
 import {
   CANCELLED,
@@ -100,7 +101,7 @@ export class Link {
     if (state.kind === 'failed') throw new FailureError({ ...state.failure, kind: 'network' });
     if (state.kind !== 'connected') throw new FailureError(CANCELLED);
     if (uri === undefined) return state.connection;
-    this.host.redactor.addUrisIn(uri);
+    this.host.redactor.addUri(uri);
     await state.listener.watch(uri);
     return state.connection;
   }
@@ -128,7 +129,7 @@ export class Link {
         transport,
         protocolVersion,
         hasHints,
-        isAuthenticated: transport !== 'stdio' && marks.credentials.size > 0,
+        isAuthenticated: transport !== 'stdio' && isAuthenticated(marks),
       });
       const listener = new Listener(connection, (stream, origin) => {
         if (stream !== undefined) host.journal.record({ type: 'stream', identity, ...stream }, origin);

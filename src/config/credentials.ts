@@ -12,7 +12,9 @@ import type { Endpoint, Overrides } from './definition';
 
 /** What a system, a shell or a package manager sets. It says nothing of who calls a server, and programs need it. */
 const SYSTEM_VARIABLE =
-  /^(.*PATH|.*HOME|(OLD)?PWD|_|LANG.*|LC_.*|TZ|TERM.*|LS_COLORS|PS\d|HOSTNAME|USER(NAME|PROFILE|DOMAIN)?|LOGNAME|TE?MP(DIR)?|DISPLAY|DESKTOP_SESSION|(XDG|DBUS|VSCODE|PROCESSOR)_.*|SSH_(AUTH_SOCK|CLIENT|CONNECTION)|SYSTEM.*|.*PROGRAM.*|.*APPDATA|PATHEXT|NO_PROXY|NODE_OPTIONS|npm_(package|lifecycle|config_user_agent).*)$/i;
+  /^(.*PATH|.*HOME|(OLD)?PWD|_|LANG.*|LC_.*|TZ|TERM.*|LS_COLORS|PS\d|HOSTNAME|USER(NAME|PROFILE|DOMAIN)?|LOGNAME|TE?MP(DIR)?|DISPLAY|DESKTOP_SESSION|(XDG|DBUS|VSCODE|PROCESSOR)_.*|SSH_(AUTH_SOCK|CLIENT|CONNECTION)|SYSTEM.*|.*PROGRAM.*|.*APPDATA|PATHEXT|NO_PROXY|(NODE|JAVA_TOOL)_OPTIONS|npm_(package|lifecycle|config_user_agent).*)$/i;
+
+export type Environment = Readonly<Record<string, string | undefined>>;
 
 const MASKING: Search = { replace: () => MASK };
 
@@ -22,7 +24,7 @@ export function maskEndpoint<Shown extends Endpoint>(endpoint: Shown): Shown {
     ? {
         ...endpoint,
         command: mapCommand(endpoint.command, MASKING),
-        args: mapArguments(endpoint.args, MASKING),
+        args: mapArguments(endpoint.args, MASKING, endpoint.command),
         env: maskValues(endpoint.env),
       }
     : { ...endpoint, url: maskAddress(endpoint.url), headers: maskValues(endpoint.headers) };
@@ -45,7 +47,8 @@ export function credentialsOf(endpoint: Endpoint, known?: Search['known']): Cred
   return [
     ...credentialsAmong(isStdio ? endpoint.env : endpoint.headers, known),
     ...collect((search) => {
-      if (isStdio) return [mapCommand(endpoint.command, search), mapArguments(endpoint.args, search)];
+      if (isStdio)
+        return [mapCommand(endpoint.command, search), mapArguments(endpoint.args, search, endpoint.command)];
       return mapAddress(endpoint.url, search);
     }, known),
   ];
@@ -58,7 +61,7 @@ export function credentialsAmong(values: Overrides, known?: Search['known']): Cr
   );
 }
 
-export function withoutSystemVariables(env: Readonly<Record<string, string | undefined>>): Overrides {
+export function withoutSystemVariables(env: Environment): Overrides {
   return Object.fromEntries(
     Object.entries(env).flatMap(([name, value]) =>
       value === undefined || SYSTEM_VARIABLE.test(name) ? [] : [[name, value]],
@@ -67,10 +70,7 @@ export function withoutSystemVariables(env: Readonly<Record<string, string | und
 }
 
 /** All that a redactor must know of an endpoint. A server inherits our environment, and may print that too. */
-export function secretsOf(
-  endpoint: Endpoint,
-  inherited: Readonly<Record<string, string | undefined>>,
-): string[] {
+export function secretsOf(endpoint: Endpoint, inherited: Environment): string[] {
   if (endpoint.transport === 'stdio') {
     const found = [...credentialsOf(endpoint), ...credentialsAmong(withoutSystemVariables(inherited))];
     return found.map(({ value }) => value);

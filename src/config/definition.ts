@@ -100,6 +100,8 @@ export interface IdentityOverlay {
   readonly env?: Overrides;
   /** By the place that each is for: a header, a variable, an input, `--option`, `?parameter` and so on. */
   readonly credentials?: Overrides;
+  /** The places in which it is to send the definition's own value, because every caller needs that. */
+  readonly share?: readonly string[];
 }
 
 /** A caller. Only the definition's own has no name, and only it sends the definition's credentials. */

@@ -44,7 +44,12 @@ const inputSchema = z.object({
 });
 
 const overlaySchema = z.object(
-  { headers: overrides, env: overrides, credentials: overrides },
+  {
+    headers: overrides,
+    env: overrides,
+    credentials: overrides,
+    share: z.optional(z.array(z.string(), 'must be a list')),
+  },
   'must be an object',
 );
 

@@ -1,28 +1,23 @@
 import path from 'node:path';
 import type { CallerMarks } from '../credentials/caller';
-import { isPathOrPackage, isSwitch, isTellingName } from '../credentials/harmless';
+import { isPathOrPackage, isTellingName } from '../credentials/harmless';
 import { Redactor } from '../credentials/redactor';
 import { credentialsAmong, secretsOf } from './credentials';
-import type { Endpoint, HttpEndpoint, Identity, Overrides, ServerDefinition } from './definition';
+import type { HttpEndpoint, Identity, Overrides, ServerDefinition } from './definition';
+import { leavingToFiles, overrulingFiles, variablesInOptions } from './env-file-options';
 import {
   type Exchange,
   exchangeCredentials,
-  fieldPlace,
-  fieldsOf,
-  marksOf,
   type Place,
+  surelyWithheld,
   withoutInheritedCredentials,
-  withValues,
-} from './identity';
+} from './identity/exchange';
+import { fieldsOf, keyOf, withoutFields, withValues } from './identity/fields';
+import { marksOf } from './identity/marks';
+import { type OwnValues, ownValuesOf } from './identity/own-values';
 import { implicitInputs } from './parse';
-import {
-  type Expand,
-  expandValues,
-  type ResolvedEndpoint,
-  resolveEndpoint,
-  type ResolvedStdio,
-} from './resolve';
-import { expand, inputsUsedIn, type VariableContext } from './variables';
+import { type Expand, type ResolvedEndpoint, resolveEndpoint, type ResolvedStdio } from './resolve';
+import { expand, type VariableContext } from './variables';
 
 export type StdioLaunch = ResolvedStdio;
 export type HttpLaunch = HttpEndpoint & { readonly headers: Readonly<Record<string, string>> };
@@ -35,6 +30,15 @@ export type Launch = (StdioLaunch | HttpLaunch) & {
   readonly withheld: readonly string[];
 };
 
+interface Resolution extends Exchange<ResolvedEndpoint> {
+  readonly own: OwnValues;
+  /** The answers to inputs that are credentials, whatever they look like. */
+  readonly known: readonly string[];
+  /** The variables that the program reads from files for itself. They are in the endpoint's `env` too. */
+  readonly inFiles: Overrides;
+  readonly declared: Overrides;
+}
+
 /** @param redactor Is told of every credential that turns up. */
 export async function resolveLaunch(
   definition: ServerDefinition,
@@ -42,21 +46,48 @@ export async function resolveLaunch(
   context: VariableContext,
   redactor = new Redactor(),
 ): Promise<Launch> {
-  const { endpoint, withheld, known, unset } = await resolveFor(definition, identity, context, redactor);
+  const { endpoint, withheld, own, known, inFiles, declared } = await resolveFor(
+    definition,
+    identity,
+    context,
+    redactor,
+  );
   const required = withheld.find(({ isRequired }) => isRequired)?.name;
   if (required !== undefined) {
     throw new Error(
-      `The URL holds a credential in its path, at "${required}", and "${identity.name}" has none of its own for it, so the two cannot be told apart. Give it a value for "${required}": the same one, if that is no credential.`,
+      `The URL holds a credential in its path, at "${required}", and "${identity.name}" has none of its own for it, so the two cannot be told apart. Give it one, or share "${required}" if that is no credential.`,
     );
   }
-  const shared = {
-    redactor,
-    marks: marksOf(endpoint, context.env, unset, known),
-    withheld: withheld.map(({ name }) => name),
+  const common = { redactor, withheld: withheld.map(({ name }) => name) };
+  if (endpoint.transport !== 'stdio')
+    return {
+      ...endpoint,
+      ...common,
+      marks: marksOf(endpoint, {}, [], known),
+      headers: sendable(endpoint.headers),
+    };
+
+  const notInherited = identity.name === undefined ? {} : withoutInheritedCredentials(context.env, own);
+  const inherited = Object.fromEntries(
+    Object.entries(context.env).filter(([name]) => !(name in notInherited)),
+  );
+  const unset = Object.entries({ ...own.fields, ...own.others }).filter(
+    ([name, value]) => value === null && name in context.env,
+  );
+  const marks = marksOf(
+    endpoint,
+    inherited,
+    unset.map(([name]) => name),
+    known,
+  );
+  const lean = leavingToFiles(endpoint, inFiles, declared);
+  const started = identity.name === undefined ? lean : overrulingFiles(lean, inFiles);
+  return {
+    ...started,
+    ...common,
+    marks,
+    env: { ...notInherited, ...withInheritedPath(started.env, context) },
   };
-  if (endpoint.transport !== 'stdio') return { ...endpoint, ...shared, headers: sendable(endpoint.headers) };
-  const inherited = identity.name === undefined ? {} : withoutInheritedCredentials(context.env);
-  return { ...endpoint, ...shared, env: { ...inherited, ...withInheritedPath(endpoint.env, context) } };
 }
 
 /** Where a new identity can give credentials of its own, with the likeliest place first. */
@@ -64,7 +95,7 @@ export async function placesOf(definition: ServerDefinition, context: VariableCo
   const { withheld } = await resolveFor(definition, { name: '' }, context, new Redactor());
   const rank = ({ name, isCertain }: Place): number =>
     /^authorization$/i.test(name) ? 2 : Number(isCertain);
-  return withheld.sort((a, b) => rank(b) - rank(a));
+  return withheld.toSorted((a, b) => rank(b) - rank(a));
 }
 
 async function resolveFor(
@@ -72,104 +103,67 @@ async function resolveFor(
   identity: Identity,
   context: VariableContext,
   redactor: Redactor,
-): Promise<Exchange<ResolvedEndpoint> & { known: string[]; unset: string[] }> {
-  const { name, endpoint, source, unsupportedField } = definition;
+): Promise<Resolution> {
+  const { name, endpoint: written, source, unsupportedField } = definition;
   if (unsupportedField !== undefined) {
     throw new Error(
       `"${name}" sets "${unsupportedField}", which the inspector cannot honour. Remove it to connect.`,
     );
   }
   const known: string[] = [];
-  const inputs = [...definition.inputs, ...implicitInputs(identity)];
-  const expander = (owner: string | undefined, answers: Map<string, string>): Expand => {
-    const input: VariableContext['input'] = async (asked) => {
-      const answer = answers.get(asked.id) ?? (await context.input(asked, owner));
-      answers.set(asked.id, answer);
-      const isSecret = asked.password === true || isTellingName(asked.id);
+  const expanderFor = expanders(
+    { ...definition, inputs: [...definition.inputs, ...implicitInputs(identity)] },
+    context,
+    (answer, isSecret) => {
+      redactor.add(...(isSecret ? [answer] : credentialsAmong({ input: answer }).map(({ value }) => value)));
       // A setting asks for every input as a password, its ports and paths too.
       if (isSecret && !/^\d+$/.test(answer) && !isPathOrPackage(answer)) known.push(answer);
-      redactor.add(...(isSecret ? [answer] : credentialsAmong({ input: answer }).map(({ value }) => value)));
-      return answer;
-    };
-    return (text, dialect = source.dialect ?? 'vscode') =>
-      expand(text, dialect, { ...definition, inputs }, { ...context, input });
-  };
-
-  const own = await ownValuesOf(identity, endpoint, expander(identity.name, new Map()));
-  const isOther = identity.name !== undefined;
-  // What is replaced or surely withheld is never resolved, so nobody is asked for another identity's token.
-  const surelyWithheld = Object.entries(isOther ? declaredFields(endpoint) : {}).flatMap(([field, value]) =>
-    value &&
-    isTellingName(field) &&
-    !isSwitch(value) &&
-    !inputsUsedIn(value).some((id) => own.answers.has(id))
-      ? fieldPlace(field, value, true)
-      : [],
+    },
   );
-  const leftOut = [...surelyWithheld.map((place) => place.name), ...Object.keys(own.fields)];
+  const own = await ownValuesOf(identity, written, expanderFor(identity.name));
+  const isOther = identity.name !== undefined;
+  const unasked = isOther ? surelyWithheld(written, own) : [];
+  const leftOut = [...unasked.map((place) => place.name), ...Object.keys(own.fields)];
   const resolved = await resolveEndpoint(
-    withoutFields(endpoint, leftOut),
+    withoutFields(written, leftOut),
     source.folder ?? context.home,
     context,
-    expander(undefined, new Map(own.answers)),
+    expanderFor(undefined, own.answers),
   );
-  const exchange = isOther
-    ? exchangeCredentials(resolved, { values: own.values, answers: [...own.answers.values()] }, known)
-    : { endpoint: resolved, withheld: [] };
-  const result = withValues(exchange.endpoint, own.fields);
-  redactor.add(...secretsOf(resolved, context.env), ...secretsOf(result, {}));
-  const isGiven = ({ name: field }: Place): boolean => Boolean(fieldsOf(result)[keyOf(endpoint, field)]);
-  return {
-    endpoint: result,
-    withheld: [...surelyWithheld, ...exchange.withheld].filter((place) => !(place.isField && isGiven(place))),
-    known,
-    unset: Object.entries({ ...own.fields, ...own.values }).flatMap(([field, value]) =>
-      value === null ? field : [],
-    ),
+  const [inFiles, declared] = [await variablesInOptions(resolved), fieldsOf(resolved)];
+  const first = withValues(resolved, { ...inFiles, ...declared });
+
+  const exchange = isOther ? exchangeCredentials(first, own, known) : { endpoint: first, withheld: [] };
+  const endpoint = withValues(exchange.endpoint, own.fields);
+  redactor.add(
+    ...secretsOf(first, context.env),
+    ...secretsOf(endpoint, {}),
+    ...credentialsAmong(inFiles).map(({ value }) => value),
+  );
+  const given = Object.keys(own.fields).flatMap((field) => (own.fields[field] ? keyOf(written, field) : []));
+  const withheld = [...unasked, ...exchange.withheld].filter(
+    (place) => !given.includes(keyOf(written, place.name)),
+  );
+  return { endpoint, withheld, own, known, inFiles, declared };
+}
+
+/** Each expander asks for an input once, as the definition's or as an identity's own. */
+function expanders(
+  definition: ServerDefinition,
+  context: VariableContext,
+  onAnswer: (answer: string, isSecret: boolean) => void,
+): (identity: string | undefined, given?: ReadonlyMap<string, string>) => Expand {
+  return (identity, given) => {
+    const answers = new Map(given);
+    const input: VariableContext['input'] = async (asked) => {
+      const answer = answers.get(asked.id) ?? (await context.input(asked, identity));
+      answers.set(asked.id, answer);
+      onAnswer(answer, asked.password === true || isTellingName(asked.id));
+      return answer;
+    };
+    return (text, dialect = definition.source.dialect ?? 'vscode') =>
+      expand(text, dialect, definition, { ...context, input });
   };
-}
-
-/** Sorts what an identity brings: whole headers or variables, answers to inputs, and values for other places. */
-async function ownValuesOf(
-  identity: Identity,
-  endpoint: Endpoint,
-  expandOwn: Expand,
-): Promise<{ fields: Overrides; answers: Map<string, string>; values: Overrides }> {
-  const laidOver = (endpoint.transport === 'stdio' ? identity.env : identity.headers) ?? {};
-  const fields = { ...(await expandValues(laidOver, expandOwn, 'vscode')) };
-  const declared = Object.keys(declaredFields(endpoint)).map((field) => keyOf(endpoint, field));
-  const answers = new Map<string, string>();
-  const values: Record<string, string | null> = {};
-  const placed = await expandValues(identity.credentials ?? {}, expandOwn, 'vscode');
-  for (const [place, value] of Object.entries(placed)) {
-    const input = inputsUsedIn(endpoint).find((id) => [id, `input:${id}`].includes(place));
-    if (declared.includes(keyOf(endpoint, place))) fields[place] = value;
-    else if (input === undefined) values[place] = value;
-    else if (value) answers.set(input, value);
-  }
-  return { fields, answers, values };
-}
-
-function declaredFields(endpoint: Endpoint): Overrides {
-  return endpoint.transport === 'stdio' ? endpoint.env : { ...endpoint.headers, ...endpoint.envHeaders };
-}
-
-function keyOf({ transport }: Endpoint, field: string): string {
-  return transport === 'stdio' ? field : field.toLowerCase();
-}
-
-function withoutFields(endpoint: Endpoint, names: readonly string[]): Endpoint {
-  const keys = names.map((name) => keyOf(endpoint, name));
-  const unset = (values: Overrides = {}): Overrides =>
-    Object.fromEntries(
-      Object.entries(values).map(([name, value]) => [
-        name,
-        keys.includes(keyOf(endpoint, name)) ? null : value,
-      ]),
-    );
-  return endpoint.transport === 'stdio'
-    ? { ...endpoint, env: unset(endpoint.env) }
-    : { ...endpoint, headers: unset(endpoint.headers), envHeaders: unset(endpoint.envHeaders) };
 }
 
 function withInheritedPath(env: Overrides, { env: inherited }: VariableContext): Overrides {

@@ -51,7 +51,7 @@ export async function expandValues(values: Overrides, expand: Expand, dialect?: 
   return Object.fromEntries(expanded);
 }
 
-async function readEnvFile(file: string): Promise<Overrides> {
+export async function readEnvFile(file: string): Promise<Overrides> {
   try {
     return parseEnv(utf8.decode(await readFile(file))) as Overrides;
   } catch (error) {

@@ -6,6 +6,8 @@ const TELLING_NAME =
 /** `--token-file` and `AUTH_MODE` are about a credential, and hold none. */
 const ABOUT_A_CREDENTIAL =
   /^no\b|\b(file|path|dir|ur[il]|endpoint|host|port|type|mode|method|sock|level|enabled|disabled|required|limit|count|budget|ttl|timeout|provider|scopes?)$/;
+const SETTING_NAME =
+  /\b(version|model|region|zone|timezone|tz|locale|lang|language|agent|format|image|branch)$/;
 /** Such as `topsecret` and `my-api-key`. */
 const TELLING_VALUE = /secret|passw|token(?!s|i[sz]er)|key(?![a-z])|^[sp]k[-_]/i;
 
@@ -29,11 +31,22 @@ const SHORTEST_COMPOUND = 7;
 
 /** Whether a header, variable, option or field of this name holds a credential, whatever its value looks like. */
 export function isTellingName(name: string): boolean {
-  const words = name
-    .replace(/(?<=[a-z])(?=[A-Z])|[^A-Za-z]+/g, ' ')
-    .trim()
-    .toLowerCase();
+  const words = wordsOf(name);
   return TELLING_NAME.test(words) && !ABOUT_A_CREDENTIAL.test(words);
+}
+
+/** Under a name such as `--model`, a value may be longer than a word, as long as a person made it up. */
+export function isSetting(name: string, value: string): boolean {
+  return SETTING_NAME.test(wordsOf(name)) && !/[=@]/.test(value) && isName(value);
+}
+
+/** A step of an address's path, such as `v1beta1` or `company-docs-search`. */
+export function isRouteStep(step: string): boolean {
+  return (
+    isHarmless(step) ||
+    /^v\d(alpha|beta)\d?$/.test(step) ||
+    (/^[a-z_-]+$/.test(step) && /[_-]/.test(step) && isName(step))
+  );
 }
 
 /** No name makes a credential of these. */
@@ -48,7 +61,7 @@ export function isHarmless(value: string): boolean {
 
 export function isFlag(value: string): boolean {
   return (
-    /^(-[A-Za-z]{1,4}|--)$/.test(value) ||
+    /^(-[A-Za-z]{1,4}|--|-Xm[sx]\d{1,5}[kmg])$/.test(value) ||
     (/^(--[A-Za-z][\w.-]*|-[A-Za-z][a-z_.-]+)$/.test(value) && readsAsWords(value))
   );
 }
@@ -99,6 +112,13 @@ function isPhrase(value: string): boolean {
     (/^[A-Z]?[a-z]+([A-Z][a-z]{2,})*$/.test(piece) && humpsOf(piece).every((hump) => isWord(hump)));
   const pieces = text.split(/[._-]/);
   return pieces.length <= 3 && pieces.every(isPlain);
+}
+
+function wordsOf(name: string): string {
+  return name
+    .replace(/(?<=[a-z])(?=[A-Z])|[^A-Za-z]+/g, ' ')
+    .trim()
+    .toLowerCase();
 }
 
 function givesItselfAway(text: string): boolean {

@@ -1,4 +1,14 @@
-import { isFlag, isHarmless, isName, isSwitch, isTellingName, readsAsWords, VARIABLE_MARK } from './harmless';
+import {
+  isFlag,
+  isHarmless,
+  isName,
+  isRouteStep,
+  isSetting,
+  isSwitch,
+  isTellingName,
+  readsAsWords,
+  VARIABLE_MARK,
+} from './harmless';
 
 export const MASK = '•••';
 
@@ -40,6 +50,10 @@ const JSON_TOKEN = /"((?:[^"\\]|\\.)*)"(\s*:)?|-?\d[\d.eE+-]*/g;
 const WORD = /(?:"[^"]*"|'[^']*'|\S)+/g;
 /** `${NAME:-default}` keeps its default apart. In a password `$` is common, so a bare name must be in capitals. */
 const VARIABLE = /(\$\{\w+:-)([^{}]*)\}|\$\{[^{}]+\}|\$(?:env:\w+|[A-Z][A-Z_]+\d?\b)/g;
+/** What comes after one of these is a package, a module or an image. */
+const BEFORE_A_PACKAGE = /(^|[\\/])(npx|bunx|uvx|dlx|run|-y|--yes|-m|--from|--with|--package|--rm)(\.\w+)?$/;
+/** `NAME=value command`, as opposed to a connection string with a space in a value. */
+const SHELL_ASSIGNMENT = /^(export )?[A-Z][A-Z\d_]*=(?!\{)("[^"]*"|'[^']*'|[^\s;]*);? +\S/;
 const FIRST_MARK = 0xe000;
 /** A value that is nested any deeper is taken whole. */
 const DEEPEST = 8;
@@ -49,8 +63,10 @@ export function mapValue(text: string, name: string, search: Search): string | n
   return aroundVariables([text], search, ([plain = ''], inner) => [inValue(plain, name, inner)])[0] ?? null;
 }
 
-export function mapArguments(args: readonly string[], search: Search): string[] {
-  return aroundVariables(args, search, inArguments).filter((arg) => arg !== null);
+export function mapArguments(args: readonly string[], search: Search, command = ''): string[] {
+  const map = (plain: readonly string[], inner: Search): (string | null)[] =>
+    inArguments(plain, inner, undefined, command);
+  return aroundVariables(args, search, map).filter((arg) => arg !== null);
 }
 
 /** The address of a server. @returns `null` if a credential must go that the address cannot do without. */
@@ -104,27 +120,35 @@ function after(lead: string, rest: string | null): string | null {
 
 function inValue(text: string, name: string, outer: Search): string | null {
   const search = { ...outer, depth: (outer.depth ?? 0) + 1 };
+  const isTooDeep = search.depth > DEEPEST;
+  if (/^(["']).*\1$/s.test(text) && !isTooDeep && text.match(WORD)?.length === 1)
+    return inQuotes(text, name, search);
   const [scheme] = SCHEME_WORD.exec(text) ?? [];
   if (scheme !== undefined || isTellingName(name)) {
     const encode = (own: string): string =>
       (search.encode ?? String)(scheme ? own.replace(SCHEME_WORD, '') : own);
     return after(scheme ?? '', report(text.slice(scheme?.length), name, true, { ...search, encode }));
   }
-  if (isHarmless(text) && !isKnown(text, search)) return text;
-  if (search.depth > DEEPEST) return report(text, name, false, search);
-  const [, quote, quoted = ''] = /^(["'])(.*)\1$/s.exec(text) ?? [];
-  if (quote !== undefined) {
-    const inner = inValue(quoted, name, search);
-    return inner === null ? null : quote + inner + quote;
-  }
+  if (isKnown(text, search) && !URL_PARTS.test(text)) return report(text, name, true, search);
+  if (isHarmless(text) || isSetting(name, text)) return text;
+  if (isTooDeep) return report(text, name, false, search);
   if (isJson(text)) return inJson(text, name, search);
   if (URL_PARTS.test(text) && !/\s/.test(text)) return inUrl(text, name, search);
   const [, label = '', , value = ''] = LABELLED.exec(text) ?? [];
-  if (/[^=]/.test(value) && !value.startsWith('//') && readsAsWords(label))
-    return inPairs(text, name, search);
-  if ((text.match(WORD)?.length ?? 0) > 1) return inWords(text, name, search);
-  const isList = text.split(/[,:;]/).every(isHarmless) && !isKnown(text, search);
-  return isList ? text : report(text, name, isKnown(text, search), search);
+  const hasWords = (text.match(WORD)?.length ?? 0) > 1;
+  const isPair = /[^=]/.test(value) && !value.startsWith('//') && readsAsWords(label);
+  if (isPair && !(hasWords && SHELL_ASSIGNMENT.test(text))) return inPairs(text, name, search);
+  if (hasWords) return inWords(text, name, search);
+  return text.split(/[,:;]/).every(isHarmless) ? text : report(text, name, false, search);
+}
+
+function inQuotes(text: string, name: string, search: Search): string | null {
+  const [quote, quoted] = [text.charAt(0), text.slice(1, -1)];
+  // JSON is often given as a string that holds it.
+  const isEscaped =
+    quoted.includes('\\"') && isJson(`[${text}]`) && JSON.stringify(JSON.parse(text)) === text;
+  const inner = inValue(isEscaped ? (JSON.parse(text) as string) : quoted, name, search);
+  return inner === null ? null : isEscaped ? JSON.stringify(inner) : quote + inner + quote;
 }
 
 /** `Name: value`, `name=value`, and several of those in a row, as in a connection string. */
@@ -154,23 +178,38 @@ function inWords(text: string, name: string, search: Search): string {
   return text.replace(WORD, () => words.shift() ?? '');
 }
 
-function inArguments(args: readonly string[], search: Search, outer?: string): (string | null)[] {
+function inArguments(
+  args: readonly string[],
+  search: Search,
+  outer?: string,
+  command = '',
+): (string | null)[] {
   const mapped: (string | null)[] = [];
   args.forEach((arg, index) => {
-    const previous = args[index - 1] ?? '';
+    const previous = args[index - 1] ?? command;
     const isLed = (isFlag(previous) && /^-+\w/.test(previous)) || /^(Bearer|Basic)$/.test(previous);
-    const name = isLed ? previous : (outer ?? `#${index + 1}`);
-    // As in `docker run -e API_TOKEN`, which names a variable to pass on.
-    const namesVariable = /^(-e|--env)$/.test(previous) && /^[A-Z][A-Z_]*\d?$/.test(arg) && arg.includes('_');
-    const [, short, attached] = /^(-[A-Za-z])([^=]+)$/.exec(arg) ?? [];
-    const isOption = isFlag(arg) || isFlag(arg.split('=')[0] ?? '');
-    if (namesVariable || (isFlag(arg) && !(short && isTellingName(name)))) mapped.push(arg);
-    else if (short && attached && !isTellingName(name))
-      mapped.push(after(short, inValue(attached, short, search)));
-    else mapped.push(inValue(arg, isOption && !short ? '' : name, search));
+    mapped.push(inArgument(arg, previous, isLed ? previous : (outer ?? `#${index + 1}`), search));
     if (isLed && !arg.startsWith('-') && mapped[index] === null) mapped[index - 1] = null;
   });
   return mapped;
+}
+
+function inArgument(arg: string, previous: string, name: string, search: Search): string | null {
+  // As in `docker run -e API_TOKEN`, which names a variable to pass on.
+  if (/^(-e|--env)$/.test(previous) && /^[A-Z]+(_[A-Z]+)+\d?$/.test(arg)) return arg;
+  if (
+    BEFORE_A_PACKAGE.test(previous) &&
+    /^[a-z][a-z\d._:-]*$/.test(arg) &&
+    isName(arg) &&
+    !isKnown(arg, search)
+  )
+    return arg;
+  const [flag = ''] = arg.split('=');
+  // What follows a telling option is its value, unless it can only be the next option.
+  if (isTellingName(name) && !/^(-[A-Za-z]|--[a-z-]*)$/.test(flag)) return inValue(arg, name, search);
+  if (isFlag(flag)) return inValue(arg, '', search);
+  const [, short, attached] = /^(-[A-Za-z])(.+)$/s.exec(arg) ?? [];
+  return short && attached ? after(short, inValue(attached, short, search)) : inValue(arg, name, search);
 }
 
 function isJson(text: string): boolean {
@@ -201,7 +240,7 @@ function inUrl(url: string, name: string, outer: Search, isResource = false): st
   const host = hosts.replace(/[^.:,]+/g, (label) =>
     isName(label) ? label : (report(label, HOST, false, search) ?? label),
   );
-  const isPlain = isResource ? isName : isHarmless;
+  const isPlain = isResource ? isName : isRouteStep;
   const isFilePath = /^(file|unix|pipe|sqlite):/i.test(scheme);
   const path = steps.map((step, index) => {
     const isAnnounced =
@@ -259,7 +298,7 @@ function inParameters(text: string, sigil: string, search: Search): string | nul
     const isNamed = name !== undefined && value !== undefined && readsAsWords(decoded(name));
     const [lead, place, own] = isNamed ? [`${name}=`, sigil + name, value] : ['', sigil, parameter];
     const isCertain = isTellingName(place) || isKnown(decoded(own), search);
-    const isPlain = !isCertain && isHarmless(decoded(own));
+    const isPlain = !isCertain && (isHarmless(decoded(own)) || isSetting(place, decoded(own)));
     return after(lead, isPlain ? own : report(own, place, isCertain, search)) ?? [];
   });
   return kept.length === 0 ? null : kept.join('&');

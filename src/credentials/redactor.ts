@@ -39,9 +39,12 @@ export class Redactor {
     }
   }
 
+  addUri(uri: string): void {
+    mapResourceUri(uri, { replace: (found) => (this.addPassing(found), found.value) });
+  }
+
   addUrisIn(text: string): void {
-    const replace = (found: Credential): string => (this.addPassing(found), found.value);
-    mapUris(text, (uri) => mapResourceUri(uri, { replace }));
+    mapUris(text, (uri) => (this.addUri(uri), uri));
   }
 
   readonly redact = (text: string): string => maskUris(this.replaceKnown(text, () => MASK));
@@ -66,7 +69,7 @@ export class Redactor {
       const standsAlone = (): boolean => !/\w/.test(`${text[at - 1] ?? ''}${text[at + length] ?? ''}`);
       const isMatch =
         length === spelling.length
-          ? length >= SHORTEST_INSIDE_A_WORD || standsAlone()
+          ? standsAlone() || (length >= SHORTEST_INSIDE_A_WORD && !isHarmless(spelling))
           : length >= SHORTEST_START && !isHarmless(spelling.slice(0, length));
       if (isMatch) longest = Math.max(longest, length);
     }

@@ -41,10 +41,8 @@ export async function connect(
   const keeper = vault && Keeper.of(vault);
   const grant = await keeper?.load(redactor);
   const account = grant && accountOf(grant);
-  const marks = {
-    ...launch.marks,
-    credentials: new Set([...launch.marks.credentials, ...(account ? [account] : [])]),
-  };
+  const signedIn = account ? [{ text: account, kind: 'credential' } as const] : [];
+  const marks = { ...launch.marks, marks: [...launch.marks.marks, ...signedIn] };
 
   let lastToken = keeper?.token;
   const reportCredential = (): void =>
@@ -61,7 +59,12 @@ export async function connect(
 
   const attempt: Attempt = async (channel, probeTimeoutMs) => {
     if (signal.aborted) throw new FailureError(CANCELLED);
-    const connection = new SdkConnection(channel, events, { timeoutMs, redact, marks });
+    const connection = new SdkConnection(channel, events, {
+      timeoutMs,
+      redact,
+      marks,
+      withheld: launch.withheld,
+    });
     // An SSE stream that never names its endpoint has no timeout of its own.
     const limit = channel.kind === 'sse' ? AbortSignal.any([signal, AbortSignal.timeout(timeoutMs)]) : signal;
     try {

@@ -44,6 +44,7 @@ export interface Channel {
 export interface ConnectionSettings {
   readonly timeoutMs: number;
   readonly marks: CallerMarks;
+  readonly withheld: readonly string[];
   readonly redact: (text: string) => string;
 }
 
@@ -63,6 +64,7 @@ export class SdkConnection implements Connection {
   hasHints = false;
   capabilities: Capabilities = {};
   readonly marks: CallerMarks;
+  readonly withheld: readonly string[];
   readonly wire: Wire;
 
   private readonly client = new Client({ name, version });
@@ -80,6 +82,7 @@ export class SdkConnection implements Connection {
   ) {
     this.transport = channel.kind;
     this.marks = settings.marks;
+    this.withheld = settings.withheld;
     this.wire = new Wire(channel.transport);
     this.wire.onNotification = (notification): void => this.receive(notification);
     this.client.onerror = (error): void => this.noteError(error);

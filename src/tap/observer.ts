@@ -42,7 +42,7 @@ export class Observer {
   ) {
     const { journal, bodies, redactor } = this;
     journal.subscribe(
-      (event) => event.type === 'request' && redactor.addUrisIn(event.request.subject.uri ?? ''),
+      (event) => event.type === 'request' && redactor.addUri(event.request.subject.uri ?? ''),
     );
     this.scene = {
       journal,

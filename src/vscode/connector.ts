@@ -1,10 +1,10 @@
 import * as vscode from 'vscode';
 import type { ConnectOptions, Connector } from '../client/link';
-import type { AddedServers } from '../config/added-servers';
+import type { AddedServers } from '../config/storage/added-servers';
 import type { ServerDefinition } from '../config/definition';
-import type { Place } from '../config/identity';
+import type { Place } from '../config/identity/exchange';
 import { type Launch, placesOf, resolveLaunch } from '../config/launch';
-import type { GrantVault, ServerSecrets } from '../config/server-secrets';
+import type { GrantVault, ServerSecrets } from '../config/storage/server-secrets';
 import type { Redactor } from '../credentials/redactor';
 import type { DemoProcess } from './demo-process';
 import type { Identities } from './identities';

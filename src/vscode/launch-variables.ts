@@ -8,7 +8,7 @@ import {
   type SecretName,
   type ServerSecrets,
   writtenAddressOf,
-} from '../config/server-secrets';
+} from '../config/storage/server-secrets';
 import type { VariableContext } from '../config/variables';
 import { Redactor } from '../credentials/redactor';
 import { visible } from '../view/text';

@@ -1,5 +1,5 @@
 import type { Overrides, ServerDefinition } from '../config/definition';
-import type { SecretName, ServerSecrets } from '../config/server-secrets';
+import type { SecretName, ServerSecrets } from '../config/storage/server-secrets';
 import { inputsUsedIn } from '../config/variables';
 
 /** The inputs that hold the tokens which a command was given. No definition declares them. */

@@ -60,7 +60,7 @@ test('an anonymous identity that equals the default one passes nothing', async (
   assert.match(notChecked.find(({ what }) => what === 'nobody').reason, /cannot be told apart/);
 });
 
-test('a credential in the path needs a token of its own, so no identity there is anonymous', async () => {
+test('an identity needs its own value for a credential in the path, unless it is told to share that', async () => {
   const server = await witnessed();
   const run = (id: string, args = {}) => command(id, { server: 'path', ...args });
   writeConfig({ servers: { path: { url: `${server.origin}/s/${ONE}/mcp` } } });
@@ -70,8 +70,12 @@ test('a credential in the path needs a token of its own, so no identity there is
     /credential in its path, at "\/2"/,
   );
   await run('addIdentity', { name: 'bob', kind: 'token', token: TWO });
-  await run('connect', { identity: 'bob' });
-  assert.deepEqual(server.callers(), [{ url: `/s/${TWO}/mcp`, headers: {} }]);
+  await run('addIdentity', { name: 'guest', kind: 'token', token: TWO, share: ['/2'] });
+  for (const identity of ['bob', 'guest']) await run('connect', { identity });
+  assert.deepEqual(server.callers(), [
+    { url: `/s/${TWO}/mcp`, headers: {} },
+    { url: `/s/${ONE}/mcp`, headers: { authorization: `Bearer ${TWO}` } },
+  ]);
 });
 
 test("a report masks a finding's URI, which the entry itself keeps whole", async () => {

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { resolveLaunch } from '../../src/config/launch';
 import { witness } from '../servers/planting';
 import { auditOf } from './audit/run';
 import { cli, folderWith } from './cli';
@@ -7,7 +8,7 @@ import { connectorFor, serve } from './harness';
 const [ONE, TWO] = ['Zq8xK2mPv9one', 'Lw4nR7tYb3two'];
 
 /** Audits a witness with one more identity, and gives what the witness's own log says that each caller sent. */
-async function auditWith(define: (base) => object, identity: string[], env = {}) {
+async function auditWith(define: (base) => object, identity: string[], env = {}, more: string[] = []) {
   const server = witness();
   const { origin, close } = await server.http();
   onTestFinished(close);
@@ -28,7 +29,7 @@ async function auditWith(define: (base) => object, identity: string[], env = {})
     'json',
     ...identity.flatMap((field) => ['--identity', `b=${field}`]),
   ];
-  const result = await cli(['audit', '--server', 'mine', ...flags], { cwd, env });
+  const result = await cli(['audit', '--server', 'mine', ...flags, ...more], { cwd, env });
   return { ...result, callers: server.callers() };
 }
 
@@ -151,6 +152,12 @@ test.each([
   ],
   ['it has the same token in another place', http(`/mcp?token=${ONE}`), `Authorization: Bearer ${ONE}`, {}],
   ['the path holds the credential', http(`/s/${ONE}/mcp`), `Authorization: Bearer ${TWO}`, {}],
+  [
+    'it has the same cookies in another order',
+    http('/mcp', { Cookie: `a=${ONE}; b=c` }),
+    `Cookie: b=c; a=${ONE}`,
+    {},
+  ],
   ['it lacks only what was inherited', ({ stdio }) => stdio(), '', { TEST_TOKEN: ONE }],
   [
     'it has the token that the first inherits',
@@ -188,4 +195,81 @@ test('an audit itself passes nothing on an identity that turns out to be the fir
     ['twin'],
     { what: 'twin', reason: expect.stringContaining('cannot be told apart') },
   ]);
+});
+
+test('a credential may come from a variable that the first identity inherits under another name', async () => {
+  const define = ({ stdio }) => ({ ...stdio(), env: { TEST_TOKEN: '${env:KEY_A}' } });
+  const { callers } = await auditWith(define, ['TEST_TOKEN: ${env:KEY_B}'], { KEY_A: ONE, KEY_B: TWO });
+  expect(callers.map(({ env }) => env.TEST_TOKEN)).toEqual([ONE, TWO]);
+});
+
+test.each([
+  [
+    "a shell's assignment",
+    ({ command, args }) => ({
+      command: 'sh',
+      args: ['-c', `TEST_ODD=${ONE} exec "${command}" ${args.join(' ')}`],
+    }),
+    `TEST_ODD: ${TWO}`,
+    TWO,
+  ],
+  [
+    'a variable that holds JSON',
+    (entry) => ({ ...entry, env: { TEST_ODD: `{"Authorization":"Bearer ${ONE}"}` } }),
+    `Authorization: Bearer ${TWO}`,
+    `{"Authorization":"Bearer ${TWO}"}`,
+  ],
+  [
+    'a file that --env-file names',
+    ({ command, args }) => ({ command, args: ['--env-file=.env', ...args] }),
+    `TEST_ODD: ${TWO}`,
+    TWO,
+  ],
+  [
+    'a file that --env-file names',
+    ({ command, args }) => ({ command, args: ['--env-file', '.env', ...args] }),
+    '',
+    '',
+  ],
+])('a credential in %s is masked, and reaches no second identity (%#)', async (_where, wrap, field, sent) => {
+  const { callers, stdout, stderr } = await auditWith(({ stdio }) => wrap(stdio()), [field], {}, [
+    '--verbose',
+  ]);
+  expect(callers.map(({ env }) => env.TEST_ODD)).toEqual([expect.stringContaining(ONE), sent]);
+  expect(stdout + stderr).not.toMatch(/Zq8x|Lw4n/);
+});
+
+test('a container is passed the variables that overrule its --env-file', async () => {
+  const folder = folderWith({ '.env': `API_KEY=${ONE}\nOTHER_KEY=${ONE}\nLEVEL=debug` });
+  const endpoint = {
+    transport: 'stdio',
+    command: 'docker',
+    args: ['run', '--env-file', '.env', 'img'],
+    env: {},
+  };
+  const definition = { name: 'a', source: { folder }, endpoint, inputs: [] };
+  const launch = (identity) => resolveLaunch(definition, identity, { env: {}, home: folder });
+  const [first, second] = [await launch({}), await launch({ name: 'b', credentials: { API_KEY: TWO } })];
+  expect([first.args, first.env]).toEqual([endpoint.args, {}]);
+  expect([second.args.join(' '), second.env]).toEqual([
+    'run -e API_KEY -e OTHER_KEY --env-file .env img',
+    { API_KEY: TWO, OTHER_KEY: '' },
+  ]);
+});
+
+test('the report names what an identity went without, and --share gives it that', async () => {
+  const tenant = '550e8400-e29b-41d4-a716-446655440000';
+  const define = http(`/${tenant}/mcp`, {
+    Authorization: `Bearer ${ONE}`,
+    'X-Gateway-Key': TWO,
+    'X-Build': 'f3a9c1e7b5',
+  });
+  const { callers, stdout } = await auditWith(define, [''], {}, [
+    '--share',
+    '/1',
+    '--share',
+    'x-gateway-key',
+  ]);
+  expect(callers[1]).toEqual({ url: `/${tenant}/mcp`, headers: { 'x-gateway-key': TWO } });
+  expect(JSON.parse(stdout).notes[0]).toContain(`"b" went without the definition's Authorization, x-build.`);
 });

@@ -6,7 +6,9 @@ import { snippetsFor } from '../../src/audit/snippets';
 import { METHOD_NAMES } from '../../src/cache/methods';
 import { listenOnHttp } from '../servers/listeners';
 import { Script } from '../servers/script';
+import { auditOf } from './audit/run';
 import { cli, folderWith } from './cli';
+import { serve } from './harness';
 
 const ADVISED = { ttlMs: 12_345, cacheScope: 'public' };
 const OWN = { ttlMs: 1_000, cacheScope: 'private' };
@@ -113,4 +115,13 @@ test.each(SUBJECTS)('the Python snippet for %j imports what it uses, and cannot 
 test('a snippet leaves out what a URI holds, and says so', () => {
   const { typescript } = snippetsFor({ method: 'resources/read', uri: 'test://a?sig=planted' }, ADVISED);
   expect(typescript).toMatch(/Write the whole URI here[^]*"test:\/\/a\?sig=•••"/);
+});
+
+test('the fix for a scope keeps the TTL', async () => {
+  const { entry } = await serve(
+    'raw http',
+    (s) => (s.pages = [{ names: ['a'], ttlMs: 60_000, cacheScope: 'Public' }]),
+  );
+  const { findings } = await auditOf(entry, { waitMs: 0 });
+  expect(findings[0].snippets.typescript).toContain("'tools/list': { ttlMs: 60_000, cacheScope: 'private' }");
 });

@@ -33,6 +33,9 @@ describe.each(['SECRET', 'hunter2', 'Zq8xK2mPv9', 'p@ss!w0rd'])('with the creden
     '--header "Authorization: Bearer §"',
     'jdbc:sqlserver://h:1433;user=a;password=§',
     '--key=${KEY:-§}',
+    `-c 'DB_PASSWORD=§ npx foo --password "§"'`,
+    `-c 'export API_KEY=§; exec node s.js'`,
+    String.raw`--config '"{\"token\":\"§\"}"'`,
     'mcp-remote https://h/s/§/mcp?jwt=§&v=1#access_token=§',
   ])('masks it, and nothing else, in the arguments %s', (line) => {
     const wordsWith = (value: string) =>
@@ -47,6 +50,7 @@ describe.each(['SECRET', 'hunter2', 'Zq8xK2mPv9', 'p@ss!w0rd'])('with the creden
 
 test.each([
   ['--pass swordfish', '--pass •••'],
+  ['--password --Zq9abc --verbose', '--password ••• --verbose'],
   ['--api-key=1234', '--api-key=•••'],
   ['--token ./data', '--token •••'],
   ['postgres://u:swordfish@db/x', 'postgres://u:•••@db/x'],
@@ -64,6 +68,8 @@ test.each([
   'run -i --rm -e GITHUB_PERSONAL_ACCESS_TOKEN -v /a/b:/c:ro -p 80:80 ghcr.io/github/github-mcp-server:1.2',
   'mcp-server-sequential-thinking --transport streamable-http --region us-east-1 --log-level DEBUG',
   'awslabs.aws-documentation-mcp-server@latest mcp-server-git==0.6.2 -m my_pkg.server dist/index.js',
+  '-y tavily-search-server-tools --local-timezone=America/New_York --model claude-3-7-sonnet-20250219 -Xmx512m',
+  '--header "X-Api-Version: 2025-04-01-preview" https://h/v1beta1/my-company-docs-search/mcp',
   '--max-tokens 4096 --token-file a.txt --no-auth server.js --auth none --timeout=30s --tools a,b,c',
   '${workspaceFolder}/build/index.js --token ${input:token} "Authorization: Bearer ${AUTH}"',
   String.raw`"C:\Program Files\My App\server.js" /tmp/x-Ab3dE9/s.js ~/notes .. https://mcp.context7.com/v1/mcp`,
@@ -111,7 +117,7 @@ test('a search that replaces nothing changes nothing, whatever it is given', () 
 describe('a redactor', () => {
   const secret = 'p@ss "w0rd"/Zq8xK2mPv9+end';
   const redactor = new Redactor();
-  redactor.add(secret, '4711', 'bob');
+  redactor.add(secret, '4711', 'bob', 'postgres');
 
   test.each([
     ['as it is', secret],
@@ -128,7 +134,9 @@ describe('a redactor', () => {
   });
 
   test('masks a short one only where it stands alone, and never a short word', () => {
-    expect(redactor.redact('bob has 4711, not 147110')).toBe('bob has •••, not 147110');
+    expect(redactor.redact('bob has 4711 and postgres, not 147110 and postgresql')).toBe(
+      'bob has ••• and •••, not 147110 and postgresql',
+    );
   });
 });
 

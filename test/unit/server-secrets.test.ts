@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { expect, test } from 'vitest';
-import { AddedServers } from '../../src/config/added-servers';
-import { ServerSecrets } from '../../src/config/server-secrets';
+import { AddedServers } from '../../src/config/storage/added-servers';
+import { ServerSecrets } from '../../src/config/storage/server-secrets';
 
 function stores(stored: Record<string, string> = {}) {
   const [secrets, state] = [new Map(Object.entries(stored)), new Map()];

@@ -3,7 +3,7 @@ import { isList } from '../../cache/methods';
 import type { Snapshot } from '../../cache/snapshot';
 import { itemsIn, type Separator, separators } from '../differences';
 import type { Comparison, Evidence, SubjectEvidence } from '../evidence';
-import { type Hit, nameSome, needsHints, placeOf, quote, type Rule, SAFE_HINTS } from '../rule';
+import { type Hit, nameSome, needsHints, placeOf, quote, type Rule, SAFE_SCOPE } from '../rule';
 
 const SECURITY = 'server/utilities/caching#security-considerations';
 
@@ -65,7 +65,7 @@ export const CALLER_RULES: readonly Rule[] = [
     spec: SECURITY,
     clients: "A gateway or any other shared cache serves one caller's result to all the others.",
     fix: 'Send cacheScope private for whatever depends on the caller. Some SDKs default to public.',
-    hints: SAFE_HINTS,
+    hints: SAFE_SCOPE,
     unchecked: (evidence) =>
       evidence.compared.has('identity') ? undefined : 'No second identity was compared.',
     checkSubject: (about, evidence) =>
@@ -100,7 +100,7 @@ export const CALLER_RULES: readonly Rule[] = [
     spec: SECURITY,
     clients: 'A shared cache may serve it to callers who have other credentials, or none.',
     fix: 'Audit with a second identity, or send cacheScope private.',
-    hints: SAFE_HINTS,
+    hints: SAFE_SCOPE,
     unchecked: needsHints,
     checkSubject: (about, { isAuthenticated }) =>
       isAuthenticated &&

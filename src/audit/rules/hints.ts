@@ -1,4 +1,4 @@
-import { eachPage, needsHints, quote, type Rule, SAFE_HINTS } from '../rule';
+import { eachPage, needsHints, quote, type Rule, SAFE_HINTS, SAFE_SCOPE } from '../rule';
 
 const DAY_MS = 24 * 3_600_000;
 const TTL = 'server/utilities/caching#time-to-live-ttl-field';
@@ -27,6 +27,7 @@ export const HINT_RULES: readonly Rule[] = [
   {
     ...common,
     id: 'scope-missing',
+    hints: SAFE_SCOPE,
     severity: 'error',
     when: 'A result has no cacheScope.',
     spec: 'server/utilities/caching#cacheable-results',
@@ -49,6 +50,7 @@ export const HINT_RULES: readonly Rule[] = [
   {
     ...common,
     id: 'scope-invalid',
+    hints: SAFE_SCOPE,
     severity: 'error',
     when: 'A cacheScope is not exactly public or private.',
     spec: SCOPE,

@@ -12,7 +12,7 @@ import {
   needsPages,
   placeOf,
   type Rule,
-  SAFE_HINTS,
+  SAFE_SCOPE,
 } from '../rule';
 import { isValidTtl } from './hints';
 
@@ -45,7 +45,7 @@ export const PAGE_RULES: readonly Rule[] = [
     clients:
       "The TypeScript SDK stores the whole list under the first page's scope, so a private page can be shared.",
     fix: 'Decide the scope once for the list, and send it on every page.',
-    hints: SAFE_HINTS,
+    hints: SAFE_SCOPE,
     unchecked: needsHintedPages,
     checkSubject: eachWalk((pages) => {
       const [open, closed] = ['public', 'private'].map((scope) =>
@@ -140,7 +140,7 @@ export const PAGE_RULES: readonly Rule[] = [
     spec: PAGES_AND_CACHING,
     clients: "It is legal, but the TypeScript SDK keeps the whole list for the first page's TTL.",
     fix: 'Give the first page the shortest TTL of the list.',
-    hints: SAFE_HINTS,
+    hints: SAFE_SCOPE,
     unchecked: needsHintedPages,
     checkSubject: eachWalk((pages, first) => {
       // A server may count every page down to one deadline.

@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { DEFAULT_IDENTITY } from '../../cache/keys';
 import type { ConfigSource, InputDefinition } from '../../config/definition';
 import { implicitInputs } from '../../config/parse';
-import type { SecretName } from '../../config/server-secrets';
+import type { SecretName } from '../../config/storage/server-secrets';
 import { askInput } from '../launch-variables';
 import { flash, pick } from '../prompts';
 import type { Server } from '../server';

@@ -1,16 +1,17 @@
+import * as vscode from 'vscode';
 import { DEFAULT_IDENTITY } from '../../cache/keys';
 import { LIMITS } from '../../cache/limits';
 import type { ServerDefinition } from '../../config/definition';
-import type { Place } from '../../config/identity';
+import type { Place } from '../../config/identity/exchange';
 import { placesIn } from '../connector';
-import { askText, pick, required } from '../prompts';
+import { answered, askText, pick, required, toItems } from '../prompts';
 import type { Server } from '../server';
 import { replaceTokens, templatesFor } from '../tokens';
 import type { Invocation } from './invocation';
 import type { Commands } from './register';
 import { endSignIn, signIn, vaultFor } from './sign-in';
 
-const AUTHORIZATION: Place = { name: 'Authorization', isField: true, isCertain: true, scheme: 'Bearer ' };
+const AUTHORIZATION: Place = { name: 'Authorization', isCertain: true, scheme: 'Bearer ' };
 
 const KINDS = [
   { label: 'Token', description: 'kept in SecretStorage', value: 'token' },
@@ -30,20 +31,26 @@ export const identityCommands: Commands = {
     );
     if (isStdio && kind === 'oauth') throw new Error('OAuth is for HTTP servers. This one runs on stdio.');
 
-    const places = await placesIn(definition, workbench, invocation);
+    const all = await placesIn(definition, workbench, invocation);
+    const share = invocation.args.share ?? (invocation.interactive ? await askWhatToShare(all) : []);
+    const places = all.filter((place) => !share.includes(place.name));
     const values = await (kind === 'token'
       ? askValues(invocation, name, definition, places)
       : askWhatToUnset(invocation, definition, places));
     const lacking = places.find((place) => place.isRequired && !values.get(place.name));
     if (lacking !== undefined) {
       throw new Error(
-        `The URL holds a credential in its path, at "${lacking.name}", which every identity would send. Only one with a token of its own for it can be told apart.`,
+        `The URL holds a credential in its path, at "${lacking.name}", which every identity would send. Give this one a token of its own for it, or share it if it is no credential.`,
       );
     }
     const before = identities.added(definition)[name];
     const oldVault =
       before?.oauth && kind !== 'oauth' && (await vaultFor(invocation, server, name, workbench));
-    await identities.save(definition, name, { credentials: templatesFor(values), oauth: kind === 'oauth' });
+    await identities.save(definition, name, {
+      credentials: templatesFor(values),
+      share,
+      oauth: kind === 'oauth',
+    });
     try {
       if (kind === 'oauth') await signIn(invocation, server, name, workbench);
     } catch (error) {
@@ -116,6 +123,26 @@ async function askName(invocation: Invocation, server: Server, added: readonly s
   return name;
 }
 
+/** One credential alone is surely the caller's. Among several, some may be a database's or a gateway's. */
+async function askWhatToShare(places: readonly Place[]): Promise<string[]> {
+  if (places.length <= 1 && places.every(({ isCertain, isRequired }) => isCertain && !isRequired)) return [];
+  const items = toItems(
+    places.map(({ name, isCertain }) => ({
+      label: name,
+      description: isCertain ? 'a credential' : 'may be a credential',
+      value: name,
+    })),
+  );
+  const placeHolder =
+    "Tick what every caller sends alike. This identity gets nothing else of the definition's.";
+  const ticked = await vscode.window.showQuickPick(items, {
+    placeHolder,
+    canPickMany: true,
+    ignoreFocusOut: true,
+  });
+  return answered(ticked).map(({ value }) => value);
+}
+
 /** A new identity's own credentials, by place: one for each place in which the definition has one. */
 async function askValues(
   invocation: Invocation,
@@ -161,5 +188,5 @@ async function carrierAmong(invocation: Invocation, places: readonly Place[]): P
   const name = await invocation.arg('carrier', () =>
     askText('The environment variable or --option that holds the credential', { validateInput: required }),
   );
-  return places.find((place) => place.name === name) ?? { name: name.trim(), isField: true, isCertain: true };
+  return places.find((place) => place.name === name) ?? { name: name.trim(), isCertain: true };
 }

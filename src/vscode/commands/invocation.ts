@@ -47,6 +47,7 @@ const argsSchema = z.lazy(() =>
       token: text,
       header: text,
       carrier: text,
+      share: z.optional(z.array(z.string(), 'must be a list of places')),
       arguments: z.optional(z.record(z.string(), z.unknown(), 'must be an object')),
       enabled: flag,
       file: text,

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { DEFAULT_IDENTITY } from '../../cache/keys';
 import { headerFor } from '../../config/address';
-import type { GrantVault } from '../../config/server-secrets';
+import type { GrantVault } from '../../config/storage/server-secrets';
 import { launchOf, vaultOf } from '../connector';
 import { answered, askText, flash, required } from '../prompts';
 import { withoutLinks } from '../safe-text';
@@ -72,13 +72,17 @@ export async function storeToken(
   const [header, value] = headerFor(typed);
   const values = new Map([[header, value]]);
   const isOwn = identity === DEFAULT_IDENTITY;
-  const { credentials = {}, headers } =
-    (isOwn ? identities.entered(definition) : identities.added(definition)[identity]) ?? {};
+  const {
+    credentials = {},
+    headers,
+    share,
+  } = (isOwn ? identities.entered(definition) : identities.added(definition)[identity]) ?? {};
   const kept = Object.entries(credentials).filter(([place]) => place.toLowerCase() !== header.toLowerCase());
   await replaceTokens(secrets, definition, isOwn ? undefined : identity, headers, values);
   await identities.save(definition, identity, {
     credentials: Object.fromEntries(kept),
     headers: templatesFor(values),
+    share,
   });
   await server.sessionIfStarted?.forget(identity);
 }

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { parseAddress } from './address';
-import type { ConfigContents, Endpoint, ServerDefinition } from './definition';
-import { digest } from './digest';
-import { implicitInputs } from './parse';
+import { parseAddress } from '../address';
+import type { ConfigContents, Endpoint, ServerDefinition } from '../definition';
+import { digest } from '../digest';
+import { implicitInputs } from '../parse';
 import type { SecretStore, StateStore } from './stores';
 
 interface Listed {

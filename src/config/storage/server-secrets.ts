@@ -1,7 +1,7 @@
-import type { Endpoint, ServerDefinition } from './definition';
-import { digest } from './digest';
+import type { Endpoint, ServerDefinition } from '../definition';
+import { digest } from '../digest';
 import type { SecretStore, StateStore } from './stores';
-import { inputsUsedIn } from './variables';
+import { inputsUsedIn } from '../variables';
 
 /** An answer to an input, or an identity's token. Without `identity`, it is the definition's own. */
 export interface SecretName {
