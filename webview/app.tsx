@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
 import { type ServerView, VIEW_NAMES, type ViewName } from '../src/view/protocol';
+import { remediesFor } from '../src/view/remedies';
 import { visible } from '../src/view/text';
 import { Actions } from './actions';
 import { Placeholder } from './controls/placeholder';
@@ -65,7 +66,8 @@ function Welcome(): VNode {
   );
 }
 
-function Empty({ server: { name, endpoint, main, playback } }: { readonly server: ServerView }): VNode {
+function Empty({ server }: { readonly server: ServerView }): VNode {
+  const { name, endpoint, main, playback } = server;
   if (playback !== undefined) {
     const title = playback.isLive ? 'The host has not fetched anything yet' : 'This recording holds no entry';
     return <Placeholder icon="broadcast" title={title} text={visible(playback.warnings.join(' '))} />;
@@ -97,6 +99,9 @@ function Empty({ server: { name, endpoint, main, playback } }: { readonly server
           text={visible(main.error ?? '')}
         >
           {primary('Connect to Server', 'connect')}
+          {remediesFor(main.error ?? '', server).map(({ title, command }) => (
+            <Button onClick={() => run(command)}>{title}</Button>
+          ))}
           {showLog}
         </Placeholder>
       );

@@ -182,7 +182,7 @@ export class Probes {
   private whyAlike(other: string): string | undefined {
     const [ours, theirs] = [this.connectionOf(this.identity), this.connectionOf(other)];
     return ours && theirs && other !== SECOND_CONNECTION
-      ? whyAlike(other, ours.marks, theirs.marks)
+      ? whyAlike([this.identity, other], ours.marks, theirs.marks)
       : undefined;
   }
 

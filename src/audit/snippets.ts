@@ -1,6 +1,6 @@
 import type { Scope } from '../cache/hints';
 import type { Subject } from '../cache/keys';
-import { MASK } from '../credentials/locate';
+import { MASK } from '../credentials/search';
 import { maskUri } from '../credentials/uris';
 
 export interface Snippets {

@@ -64,7 +64,7 @@ export async function resolveTarget(words: readonly string[], options: TargetOpt
     const identity: Identity =
       Object.keys(credentials).length > 0 ? { name, credentials } : { name, headers: none };
     const launch = await resolveLaunch(definition, { ...identity, share: options.share }, context, redactor);
-    const likeness = whyAlike(name, first.marks, launch.marks);
+    const likeness = whyAlike([DEFAULT_IDENTITY, name], first.marks, launch.marks);
     if (likeness !== undefined) throw new Error(likeness);
     launches.set(name, launch);
   }

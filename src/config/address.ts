@@ -1,5 +1,5 @@
 import { parseArgsStringToArgv } from 'string-argv';
-import { MASK } from '../credentials/locate';
+import { MASK } from '../credentials/search';
 import { maskEndpoint } from './credentials';
 import type { Endpoint, HttpEndpoint } from './definition';
 

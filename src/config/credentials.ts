@@ -1,13 +1,6 @@
 import { isName, isPathOrPackage } from '../credentials/harmless';
-import {
-  type Credential,
-  decoded,
-  mapAddress,
-  mapArguments,
-  mapValue,
-  MASK,
-  type Search,
-} from '../credentials/locate';
+import { mapAddress, mapArguments, mapValue } from '../credentials/locate';
+import { type Credential, decoded, MASK, type Search } from '../credentials/search';
 import type { Endpoint, Overrides } from './definition';
 
 /** What a system, a shell or a package manager sets. It says nothing of who calls a server, and programs need it. */

@@ -63,7 +63,7 @@ export async function resolveLaunch(
     return {
       ...endpoint,
       ...common,
-      marks: marksOf(endpoint, {}, [], known),
+      marks: marksOf(endpoint, own, known),
       headers: sendable(endpoint.headers),
     };
 
@@ -76,9 +76,10 @@ export async function resolveLaunch(
   );
   const marks = marksOf(
     endpoint,
+    own,
+    known,
     inherited,
     unset.map(([name]) => name),
-    known,
   );
   const lean = leavingToFiles(endpoint, inFiles, declared);
   const started = identity.name === undefined ? lean : overrulingFiles(lean, inFiles);

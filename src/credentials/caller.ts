@@ -3,6 +3,8 @@ export interface Mark {
   readonly text: string;
   /** A suspect counts as a credential only because it does not look harmless. */
   readonly kind: 'credential' | 'suspect' | 'plain';
+  /** The identity was given it, so somebody meant it to tell this caller from others. */
+  readonly isOwn?: boolean;
   /** The `NAME=value` that it is part of, if any. */
   readonly assignment?: string;
 }
@@ -19,18 +21,24 @@ export function isAuthenticated({ marks }: CallerMarks): boolean {
   return marks.some(({ kind }) => kind !== 'plain');
 }
 
-/** @returns Why comparing the two would prove nothing, if so. */
-export function whyAlike(name: string, first: CallerMarks, other: CallerMarks): string | undefined {
+/** @returns Why comparing the two would prove nothing, if so. Their order makes no difference. */
+export function whyAlike(
+  names: readonly [string, string],
+  a: CallerMarks,
+  b: CallerMarks,
+): string | undefined {
   const lackedBy = (caller: CallerMarks, { marks }: CallerMarks): Mark[] =>
     marks.filter(
       ({ text, assignment = '' }) =>
         !caller.inherited.has(assignment) && caller.marks.every((mark) => mark.text !== text),
     );
-  const isCredential = ({ kind }: Mark): boolean => kind === 'credential';
-  const lacking = lackedBy(other, first);
-  // With the first one's token it is the first, even if it goes without a build number or the like.
-  const hasSameCredentials = other.marks.some(isCredential) && !lacking.some(isCredential);
-  return lackedBy(first, other).length === 0 && (lacking.length === 0 || hasSameCredentials)
-    ? `The identity "${name}" sends the same as the one that it is compared with, so the two cannot be told apart. Give it a credential of its own.`
+  const weighs = ({ kind, isOwn }: Mark): boolean => kind === 'credential' || isOwn === true;
+  const differences = [...lackedBy(a, b), ...lackedBy(b, a)];
+  // With one token they are one caller, even if one goes without a build number or the like.
+  const haveSameCredentials =
+    !differences.some(weighs) &&
+    [...a.marks, ...b.marks].some((mark) => mark.kind !== 'plain' && weighs(mark));
+  return differences.length === 0 || haveSameCredentials
+    ? `The identity "${names[1]}" sends the same as "${names[0]}", so the two cannot be told apart. Give one of them a credential of its own.`
     : undefined;
 }

@@ -49,6 +49,11 @@ export function isRouteStep(step: string): boolean {
   );
 }
 
+/** Such as `neo4j` or `team-a1`. A password may look like that too, but no key that a server gave out does. */
+export function isLikelyRouteStep(step: string): boolean {
+  return /^[a-z][a-z._-]*\d{1,2}[a-z._-]*$/.test(step) && isName(step);
+}
+
 /** No name makes a credential of these. */
 export function isSwitch(value: string): boolean {
   return SWITCH.test(value.replace(VARIABLE_MARK, '').trim());

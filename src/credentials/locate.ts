@@ -4,45 +4,18 @@ import {
   isName,
   isRouteStep,
   isSetting,
-  isSwitch,
   isTellingName,
   readsAsWords,
   VARIABLE_MARK,
 } from './harmless';
-
-export const MASK = '•••';
-
-export interface Credential {
-  /** Where it stands: a header, a variable, a field, `--option`, `?parameter`, `/2` for a step of a path. */
-  readonly place: string;
-  /** As it is written there. */
-  readonly value: string;
-  /** Its name or position says that it is one. Otherwise it only fails to look harmless. */
-  readonly isCertain: boolean;
-  /** Writes another value so that it fits this place. */
-  readonly encode: (value: string) => string;
-}
-
-/** Gives what is to stand in a credential's place. With `null` it goes, and whatever only led up to it. */
-export type Replace = (credential: Credential) => string | null;
-
-export interface Search {
-  readonly replace: Replace;
-  /** Values that are credentials wherever they stand, such as the answer to a password input. */
-  readonly known?: readonly string[];
-  readonly encode?: Credential['encode'];
-  readonly depth?: number;
-}
-
-/** The place of a credential in a host's name, which can be hidden but is part of the address. */
-export const HOST = 'host';
+import { after, decoded, HOST, isKnown, type Replace, report, type Search } from './search';
 
 const SCHEME_WORD = /^(Bearer|Basic|Token|ApiKey|Bot) +(?=\S)/i;
 const URL_PARTS = /^([a-z][\w+.:-]*:\/\/)(.*?)(?:(?<!\{)\?([^#]*))?(?:(?<!\{)#(.*))?$/is;
 /** A database's password is often left unescaped, so it runs to the last `@`, unless a port follows the colon. */
 const USER_INFO =
   /^([a-z][\w+.:-]*:\/\/)((?<!^https?:\/\/)[^/:?#]*:(?!\d*[/?#]|\d+;).*|(?![^:]*:\d+;)[^/?#]*)@(.*)$/is;
-const ANNOUNCING_STEP = /^(token|(api[-_]?)?key|secret)$/i;
+const ANNOUNCING_STEP = /^(token|(api[-_]?)?key|secret|[sk])$/i;
 const NAME = '-{0,2}[A-Za-z_][\\w.-]*';
 const LABELLED = new RegExp(`^(${NAME}(?: [A-Z][A-Za-z]*)*)( ?= ?|: *)(.*)$`, 's');
 const NEXT_PAIR = new RegExp(`(; {0,4}(?=${NAME}(?: [A-Za-z]+)* ?=)|[&, ] {0,4}(?=${NAME}=)|;$)`);
@@ -103,19 +76,6 @@ function aroundVariables(
   const marked = texts.map((text) => text.replace(VARIABLE, mark));
   const replace: Replace = (found) => search.replace({ ...found, value: restore(found.value) });
   return map(marked, { ...search, replace }).map((text) => text && restore(text));
-}
-
-function report(value: string, place: string, isCertain: boolean, search: Search): string | null {
-  const { replace, encode = String } = search;
-  return isSwitch(value) || value === MASK ? value : replace({ place, value, isCertain, encode });
-}
-
-function isKnown(text: string, { known }: Search): boolean {
-  return known?.includes(text) === true;
-}
-
-function after(lead: string, rest: string | null): string | null {
-  return rest === null ? null : lead + rest;
 }
 
 function inValue(text: string, name: string, outer: Search): string | null {
@@ -302,12 +262,4 @@ function inParameters(text: string, sigil: string, search: Search): string | nul
     return after(lead, isPlain ? own : report(own, place, isCertain, search)) ?? [];
   });
   return kept.length === 0 ? null : kept.join('&');
-}
-
-export function decoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
 }

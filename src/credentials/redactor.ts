@@ -1,5 +1,6 @@
 import { isHarmless } from './harmless';
-import { type Credential, decoded, mapResourceUri, MASK } from './locate';
+import { mapResourceUri } from './locate';
+import { type Credential, decoded, MASK } from './search';
 import { mapUris, maskUris } from './uris';
 
 /** Anything shorter is masked only where it stands alone, and never if it is a word: that would point at it. */

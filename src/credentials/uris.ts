@@ -1,4 +1,5 @@
-import { mapResourceUri, MASK, type Replace } from './locate';
+import { mapResourceUri } from './locate';
+import { MASK, type Replace } from './search';
 
 /** In running text a URI ends at a space or a quotation mark, and what closes a sentence is no part of it. */
 const URI_IN_TEXT =

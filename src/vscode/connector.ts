@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { ConnectOptions, Connector } from '../client/link';
 import type { AddedServers } from '../config/storage/added-servers';
-import type { ServerDefinition } from '../config/definition';
+import type { Identity, ServerDefinition } from '../config/definition';
 import type { Place } from '../config/identity/exchange';
 import { type Launch, placesOf, resolveLaunch } from '../config/launch';
 import type { GrantVault, ServerSecrets } from '../config/storage/server-secrets';
@@ -30,17 +30,22 @@ export function createConnector(current: () => ServerDefinition, services: Servi
         signal: options.signal,
         timeoutMs: requestTimeoutMs(),
         supervisorPath: services.context.asAbsolutePath('dist/supervisor.js'),
-        vault: vaultOf(definition, identity, launch, services),
+        vault: services.identities.maySignIn(definition, identity)
+          ? vaultOf(definition, identity, launch, services.secrets)
+          : undefined,
       });
     };
     return (definition.builtIn ? services.demoProcess.keptAliveBy(open) : open)(identity, events, options);
   };
 }
 
-/** The only path from a definition to something that can be started or contacted. */
+/**
+ * The only path from a definition to something that can be started or contacted.
+ * @param identity The name of one, or one that is not saved yet.
+ */
 export async function launchOf(
   definition: ServerDefinition,
-  identity: string,
+  identity: string | Identity,
   services: Services,
   options: ConnectOptions,
   redactor: Redactor,
@@ -48,7 +53,8 @@ export async function launchOf(
   const { identities, demoProcess } = services;
   const variables = variablesOf(definition, services, options);
   const context = definition.builtIn ? { ...variables, editorVariable: () => demoProcess.port() } : variables;
-  const launch = await resolveLaunch(definition, identities.get(definition, identity), context, redactor);
+  const caller = typeof identity === 'string' ? identities.get(definition, identity) : identity;
+  const launch = await resolveLaunch(definition, caller, context, redactor);
   return (await variables.clearFor(launch))
     ? launch
     : launchOf(definition, identity, services, options, redactor);
@@ -68,12 +74,10 @@ export function vaultOf(
   definition: ServerDefinition,
   identity: string,
   launch: Launch,
-  { secrets, identities }: Services,
+  secrets: ServerSecrets,
 ): GrantVault | undefined {
   if (launch.transport === 'stdio' || 'authorization' in launch.headers) return undefined;
-  return identities.maySignIn(definition, identity)
-    ? secrets.vault(definition, identity, launch.url)
-    : undefined;
+  return secrets.vault(definition, identity, launch.url);
 }
 
 /** Nothing is resolved without these, so this is the one trust check. */

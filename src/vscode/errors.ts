@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { inputsUsedIn } from '../config/variables';
 import { maskUris } from '../credentials/uris';
+import { remediesFor } from '../view/remedies';
 import { Gesture } from './commands/invocation';
 import { withoutLinks } from './safe-text';
 import type { Server } from './server';
@@ -9,13 +10,8 @@ export function reportError(message: string, server?: Server): void {
   const text = withoutLinks(
     server ? `${server.name}: ${server.redactor.redact(message)}` : maskUris(message),
   );
-  const { maySignIn, mayEnterToken } = server?.view ?? {};
-  const isUnauthorized = message.includes('HTTP 401');
   const actions = [
-    ...(maySignIn && (isUnauthorized || message.includes('Run Sign In'))
-      ? [{ title: 'Sign In', command: 'signIn' }]
-      : []),
-    ...(mayEnterToken && isUnauthorized ? [{ title: 'Enter a token', command: 'enterToken' }] : []),
+    ...(server ? remediesFor(message, server.view) : []),
     ...(server?.definition.added?.isLost ? [{ title: 'Edit Server', command: 'editServer' }] : []),
     ...(/HTTP 40[13]/.test(message) && inputsUsedIn(server?.definition.endpoint).length > 0
       ? [{ title: 'Change Saved Input', command: 'changeInput' }]

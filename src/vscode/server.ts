@@ -109,6 +109,10 @@ export class Server {
     };
   }
 
+  labelOf(identity: string): string {
+    return identity === DEFAULT_IDENTITY ? this.name : `${this.name} (as ${identity})`;
+  }
+
   /** An identity from the settings has its token there, and one that signs in needs none. */
   mayEnterToken(identity: string): boolean {
     const added = this.services.identities.added(this.definition)[identity];

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import { writeFiles } from '../launcher/profile.mjs';
 import { PUBLIC } from '../servers/script';
 import { afterTest, command, connected, test, witnessed, workspace, writeConfig } from './suite';
@@ -58,6 +59,35 @@ test('an anonymous identity that equals the default one passes nothing', async (
   const { passed, notChecked } = await run('audit');
   assert.equal(passed.includes('public-varies'), false);
   assert.match(notChecked.find(({ what }) => what === 'nobody').reason, /cannot be told apart/);
+});
+
+test('the same token is the same caller, whichever of the two is audited', async () => {
+  const server = await witnessed();
+  const run = (id: string, args = {}) => command(id, { server: 'twins', ...args });
+  writeConfig({
+    servers: { twins: { url: `${server.origin}/?key=${ONE}`, headers: { 'X-Build': 'b7f3a9c21e' } } },
+  });
+  await command('listServers');
+  await run('addIdentity', { name: 'twin', kind: 'token', token: ONE });
+  for (const identity of ['default', 'twin']) {
+    await run('switchIdentity', { identity });
+    const { passed, notChecked } = await run('audit', { reads: 0 });
+    assert.equal(passed.includes('public-varies'), false);
+    assert.match(JSON.stringify(notChecked), /twin.*cannot be told apart/);
+  }
+  assert.deepEqual([...new Set(server.callers().map(({ url }) => url))], [`/?key=${ONE}`]);
+});
+
+test('a copied tap config starts the server with its envFile, and holds nothing of that', async () => {
+  const server = await witnessed();
+  writeFiles(workspace, { '.env': `TEST_ODD=${ONE}` });
+  writeConfig({ servers: { copied: stdio(server, [], { envFile: '.env' }) } });
+  await command('listServers');
+  const { args, cwd } = await command('copyTapConfig', { server: 'copied' });
+  assert.equal(args.join().includes(ONE), false);
+  const discover = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'ping' });
+  spawnSync(process.execPath, args, { cwd, input: `${discover}\n` });
+  assert.deepEqual(server.callers(), [{ args: [], env: { TEST_ODD: ONE } }]);
 });
 
 test('an identity needs its own value for a credential in the path, unless it is told to share that', async () => {

@@ -152,6 +152,13 @@ test.each([
   ],
   ['it has the same token in another place', http(`/mcp?token=${ONE}`), `Authorization: Bearer ${ONE}`, {}],
   ['the path holds the credential', http(`/s/${ONE}/mcp`), `Authorization: Bearer ${TWO}`, {}],
+  ['the path holds a weak one', http('/s/hunter2/mcp'), `Authorization: Bearer ${TWO}`, {}],
+  [
+    'it has the same value, and lacks another that tells nothing',
+    http('/mcp', { 'X-A': ONE, 'X-B': TWO }),
+    `X-A: ${ONE}`,
+    {},
+  ],
   [
     'it has the same cookies in another order',
     http('/mcp', { Cookie: `a=${ONE}; b=c` }),
@@ -174,6 +181,17 @@ test.each([
       stderr: expect.stringContaining('cannot be told apart'),
       callers: [],
     });
+  },
+);
+
+test.each(['/neo4j/mcp', '/servers/context7/mcp', '/k8s/v1beta', '/api/oauth2/team-a1'])(
+  'a path such as %s is the same for every identity',
+  async (url) => {
+    const define = http(url, { Authorization: `Bearer ${ONE}` });
+    const { callers } = await auditWith(define, [`Authorization: Bearer ${TWO}`]);
+    expect(callers).toEqual(
+      [ONE, TWO].map((token) => ({ url, headers: { authorization: `Bearer ${token}` } })),
+    );
   },
 );
 

@@ -196,6 +196,15 @@ test.each([
   },
 );
 
+test('Sign Out revokes the tokens of a sign-in that a later one replaced', async () => {
+  const { server, signInWith, leave } = await signedIn();
+  await signInWith();
+  const live = () => Promise.all(server.state.tokens.map(server.isLive));
+  expect(await live()).toEqual([true, true, true, true]);
+  await leave();
+  expect(await live()).toEqual([false, false, false, false]);
+});
+
 test('an error from another issuer is not believed', async () => {
   const { signInWith } = await setUp();
   const forge = async ({ searchParams }: URL) => {

@@ -34,6 +34,8 @@ export async function startCodeServer(
     HOME: profile.home,
     EXTENSIONS_GALLERY: '{}',
     PASSWORD: password,
+    // Links to loopback, such as a sign-in's, stay as they are. The proxy would drop their path and query.
+    VSCODE_PROXY_URI: '',
     ...extraEnv,
   };
   if (vsix !== undefined)
@@ -41,9 +43,7 @@ export async function startCodeServer(
 
   const flags = [
     ...['--bind-addr', '127.0.0.1:0', '--auth', password === undefined ? 'none' : 'password'],
-    // A sign-in comes back through the proxy. It opens every local port to whoever gets in, so it needs the password.
-    ...(password === undefined ? ['--disable-proxy'] : []),
-    ...['--ignore-last-opened', '--disable-getting-started-override'],
+    ...['--disable-proxy', '--ignore-last-opened', '--disable-getting-started-override'],
     ...(restricted ? [] : ['--disable-workspace-trust']),
   ];
   const child = spawn(node, [...common, ...flags], {

@@ -60,12 +60,6 @@ export async function startOAuthServer({
     state.tokens.push(body.access_token, body.refresh_token);
   });
   provider.on('grant.revoked', () => (state.revokedGrants += 1));
-  // A remote editor rewrites links to 127.0.0.1, so the sign-in page gets a name, as a real one has.
-  provider.use(async (context, next) => {
-    await next();
-    if (context.body?.authorization_endpoint)
-      context.body.authorization_endpoint = `${issuer.replace('127.0.0.1', 'sign-in.localhost')}/auth`;
-  });
   const serveProvider = provider.callback();
   authorization.on('request', async (request, response) => {
     if (request.url === '/token' && state.tokenFault) return state.tokenFault(response);

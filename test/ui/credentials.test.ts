@@ -37,6 +37,7 @@ test('an added server that answers 401 offers to take a token', async () => {
   await editor.type("The server's URL", `${first.entry.url}?tenant=planted-4f9a2c`);
   await editor.type('A name for the server', 'mine');
   await editor.toasts.getByRole('button', { name: 'Sign In' }).waitFor();
+  await editor.panel.getByRole('button', { name: 'Enter a token' }).waitFor();
   await editor.screenshot('unauthorized');
   await editor.toasts.getByRole('button', { name: 'Enter a token' }).click();
   await editor.type('A token for mine', 'planted-token');

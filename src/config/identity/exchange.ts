@@ -1,5 +1,6 @@
-import { isSwitch, isTellingName } from '../../credentials/harmless';
-import { decoded, HOST, mapAddress, mapArguments, mapValue, type Search } from '../../credentials/locate';
+import { isLikelyRouteStep, isSwitch, isTellingName } from '../../credentials/harmless';
+import { mapAddress, mapArguments, mapValue } from '../../credentials/locate';
+import { type Credential, decoded, HOST, type Search } from '../../credentials/search';
 import { credentialsAmong, type Environment, withoutSystemVariables } from '../credentials';
 import type { Endpoint, Overrides } from '../definition';
 import { inputsUsedIn } from '../variables';
@@ -43,11 +44,13 @@ export function exchangeCredentials<Resolved extends Endpoint>(
     [place, place.replace(/^(--?|[?#])(?=\D)/, '')].find((name) => Object.hasOwn(own.others, name));
   const search: Search = {
     known,
-    replace: ({ place, value, isCertain, encode }) => {
+    replace: (found) => {
+      const { place, value, isCertain, encode } = found;
       const isAnswer = answers.some((answer) => value.includes(answer) || answer.includes(decoded(value)));
       const name = ownNameFor(place) ?? '';
       const replacement = own.others[name];
-      if (place === HOST || isAnswer || (own.shares(place) && !replacement)) return value;
+      const isCommon = own.shares(place) || isOfTheAddress(found);
+      if (place === HOST || isAnswer || (isCommon && !replacement)) return value;
       unplaced.delete(name);
       if (replacement) return encode(replacement);
       const isRequired = endpoint.transport !== 'stdio' && place.startsWith('/');
@@ -56,7 +59,7 @@ export function exchangeCredentials<Resolved extends Endpoint>(
     },
   };
   const exchangeField = ([name, value]: [string, string | null]): [string, string | null] => {
-    const found = credentialsAmong({ [name]: value }, known).filter(({ place }) => place !== HOST);
+    const found = credentialsAmong({ [name]: value }, known).filter((each) => !isOfTheAddress(each));
     if (value === null || found.length === 0 || own.shares(name)) return [name, value];
     const isOwnInside =
       answers.some((answer) => value.includes(answer)) ||
@@ -81,6 +84,11 @@ export function exchangeCredentials<Resolved extends Endpoint>(
   const result = withValues(exchanged, Object.fromEntries(unplaced));
   const isStillWithout = ({ name }: Place): boolean => !fieldsOf(result)[keyOf(result, name)];
   return { endpoint: result, withheld: [...withheld.values()].filter(isStillWithout) };
+}
+
+/** What is hidden to be safe, though it says where a server is and not who calls it. */
+function isOfTheAddress({ place, value, isCertain }: Credential): boolean {
+  return place === HOST || (place.startsWith('/') && !isCertain && isLikelyRouteStep(value));
 }
 
 /** A server started for another identity must not find the first one's credentials among what it inherits. */

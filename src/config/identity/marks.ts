@@ -1,16 +1,10 @@
 import type { CallerMarks, Mark } from '../../credentials/caller';
-import {
-  type Credential,
-  decoded,
-  HOST,
-  mapAddress,
-  mapArguments,
-  mapValue,
-  type Search,
-} from '../../credentials/locate';
+import { mapAddress, mapArguments, mapValue } from '../../credentials/locate';
+import { type Credential, decoded, HOST, type Search } from '../../credentials/search';
 import { collect, credentialsAmong, type Environment } from '../credentials';
 import type { Endpoint } from '../definition';
 import { fieldsOf } from './fields';
+import type { OwnValues } from './own-values';
 
 /**
  * @param inherited What the caller's process gets besides.
@@ -18,9 +12,10 @@ import { fieldsOf } from './fields';
  */
 export function marksOf(
   endpoint: Endpoint,
-  inherited: Environment,
-  unset: readonly string[],
+  own: OwnValues,
   known: Search['known'],
+  inherited: Environment = {},
+  unset: readonly string[] = [],
 ): CallerMarks {
   const mapRest = (search: Search): (string | null)[] =>
     endpoint.transport === 'stdio'
@@ -42,11 +37,20 @@ export function marksOf(
       ...plain(rest === null ? null : `${name}=${rest}`, assignment),
     ];
   });
+  const given = [...Object.values({ ...own.fields, ...own.others }), ...own.answers.values()].flatMap(
+    (value) => (value ? inOrder(decoded(value)) : []),
+  );
+  const sent = [
+    ...ofFields,
+    ...collect(mapRest, known).flatMap((found) => credential(found)),
+    ...mapRest(withdrawing).flatMap((text) => plain(text)),
+  ];
+  const isGiven = ({ text, kind }: Mark): boolean =>
+    given.some((value) => decoded(text).includes(value) || (kind !== 'plain' && value.includes(text)));
   return {
     marks: [
-      ...ofFields,
-      ...collect(mapRest, known).flatMap((found) => credential(found)),
-      ...[...mapRest(withdrawing), ...unset.map((name) => `${name} unset`)].flatMap((text) => plain(text)),
+      ...sent.map((mark) => ({ ...mark, isOwn: isGiven(mark) })),
+      ...unset.map((name): Mark => ({ text: `${name} unset`, kind: 'plain', isOwn: true })),
     ],
     inherited: new Set(
       Object.entries(inherited).flatMap(([name, value]) =>

@@ -68,7 +68,7 @@ export class ServerSecrets {
 
   /** A sign-in belongs to one resolved URL. */
   vault(definition: ServerDefinition, identity: string, url: string): GrantVault {
-    const id = `${this.prefixOf(definition)}grant.${digest([identity, url])}`;
+    const id = this.grantPrefixOf(definition, identity) + digest(url);
     const read = async (): Promise<string | undefined> => {
       const own = await this.secrets.get(id);
       const versionOne = `oauth.${digest([definition.source.id, url, identity])}`;
@@ -82,9 +82,9 @@ export class ServerSecrets {
     return this.vaultAt(id, read);
   }
 
-  /** Every sign-in of a server, at whichever address. */
-  async vaults(definition: ServerDefinition): Promise<GrantVault[]> {
-    const keys = await this.keysUnder(`${this.prefixOf(definition)}grant.`);
+  /** Every sign-in of a server, or of one of its identities, at whichever address. */
+  async vaults(definition: ServerDefinition, identity?: string): Promise<GrantVault[]> {
+    const keys = await this.keysUnder(this.grantPrefixOf(definition, identity));
     return keys.map((key) => this.vaultAt(key, async () => this.secrets.get(key)));
   }
 
@@ -150,6 +150,10 @@ export class ServerSecrets {
 
   private keyOf(definition: ServerDefinition, { id, identity }: SecretName): string {
     return `${this.prefixOf(definition)}value.${digest([identity, id])}`;
+  }
+
+  private grantPrefixOf(definition: ServerDefinition, identity?: string): string {
+    return `${this.prefixOf(definition)}grant.${identity === undefined ? '' : `${digest(identity)}.`}`;
   }
 
   private prefixOf({ added, source, name }: ServerDefinition): string {

@@ -23,6 +23,8 @@ export interface Grant {
   discovery?: OAuthDiscoveryState;
   /** What was asked for. `tokens` says what was given. */
   scope?: string;
+  /** The sign-ins that it replaced. Revoking one at once could end this one too, so they wait for Sign Out. */
+  earlier?: Grant[];
 }
 
 export async function readGrant(vault: Vault, redactor: Redactor): Promise<Grant | undefined> {
@@ -30,6 +32,11 @@ export async function readGrant(vault: Vault, redactor: Redactor): Promise<Grant
   const grant = stored === undefined ? undefined : (JSON.parse(stored) as Grant);
   if (grant !== undefined) noteSecrets(grant, redactor);
   return grant;
+}
+
+/** The newest first. */
+export function signInsOf({ earlier = [], ...newest }: Grant): Grant[] {
+  return [newest, ...earlier];
 }
 
 export function noteSecrets({ tokens, client }: Grant, redactor: Redactor): void {

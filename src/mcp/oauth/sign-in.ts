@@ -13,11 +13,14 @@ import {
 } from '@modelcontextprotocol/client';
 import { randomUUID } from 'node:crypto';
 import { displayName } from '../../../package.json';
+import { CANCELLED, FailureError } from '../../client/connection';
 import type { Redactor } from '../../credentials/redactor';
 import { isDocumentUrl, loopbackRedirectsIn } from './client-document';
-import { describeOutage, fetchWithin, type Grant, noteSecrets, type Vault } from './grant';
+import { describeOutage, fetchWithin, type Grant, noteSecrets, signInsOf, type Vault } from './grant';
 import { Keeper, type KeeperSettings } from './keeper';
 import { listenForRedirect } from './redirect';
+
+const MOST_EARLIER_SIGN_INS = 16;
 
 export interface SignInOptions extends KeeperSettings {
   readonly vault: Vault;
@@ -85,15 +88,23 @@ export async function signIn(serverUrl: string, options: SignInOptions): Promise
   const keeper = Keeper.of(vault);
   try {
     await keeper.load(redactor);
-    await keeper.replace(await obtainGrant(serverUrl, keeper, options), redactor);
+    const grant = await obtainGrant(serverUrl, keeper, options);
+    const earlier = keeper.grant ? signInsOf(keeper.grant).slice(0, MOST_EARLIER_SIGN_INS) : undefined;
+    await keeper.replace({ ...grant, earlier }, redactor);
   } catch (error) {
-    signal?.throwIfAborted();
+    if (signal?.aborted) throw new FailureError(CANCELLED);
     const outage = describeOutage(error, timeoutMs);
-    const cause = redactor.redact((error as Error).message).slice(0, 300);
+    const cause = redactor.redact(causeOf(error as Error)).slice(0, 300);
     const message = outage ? `the server or its authorization server ${outage}` : cause.replace(/\.$/, '');
     // eslint-disable-next-line preserve-caught-error -- the original may quote a credential
     throw new Error(`Signing in failed: ${message}.`);
   }
+}
+
+/** The SDK passes a schema's complaints on as JSON. */
+function causeOf(error: Error): string {
+  const [issue] = (error as { issues?: { path: PropertyKey[] }[] }).issues ?? [];
+  return issue ? `the authorization server's answer has no valid "${issue.path.join('.')}"` : error.message;
 }
 
 async function obtainGrant(serverUrl: string, keeper: Keeper, options: SignInOptions): Promise<Grant> {

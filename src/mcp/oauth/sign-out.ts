@@ -1,5 +1,5 @@
 import { assertSecureTokenEndpoint, selectClientAuthMethod } from '@modelcontextprotocol/client';
-import { describeOutage, fetchWithin, type Grant, type Vault } from './grant';
+import { describeOutage, fetchWithin, type Grant, signInsOf, type Vault } from './grant';
 import { Keeper, type KeeperSettings } from './keeper';
 
 export interface SignedOut {
@@ -12,9 +12,14 @@ export interface SignedOut {
 export async function signOut(vault: Vault, { redactor, timeoutMs }: KeeperSettings): Promise<SignedOut> {
   const grant = await Keeper.of(vault).replace(undefined, redactor);
   if (grant === undefined) return { revoked: false };
-  const problem = await revoke(grant, timeoutMs).catch(
-    (error: unknown) => describeOutage(error, timeoutMs) ?? 'has no secure endpoint for revoking them',
+  const problems = await Promise.all(
+    signInsOf(grant).map((each) =>
+      revoke(each, timeoutMs).catch(
+        (error: unknown) => describeOutage(error, timeoutMs) ?? 'has no secure endpoint for revoking them',
+      ),
+    ),
   );
+  const problem = problems.find(Boolean);
   return problem === undefined
     ? { revoked: true }
     : { revoked: false, reason: `The authorization server ${problem}.` };

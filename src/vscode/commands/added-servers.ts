@@ -9,7 +9,7 @@ import { SECTION } from '../settings';
 import { openSource } from './definitions';
 import { Gesture, type Invocation } from './invocation';
 import type { Commands, Workbench } from './register';
-import { endAllSignIns, storeToken } from './sign-in';
+import { endSignIns, storeToken } from './sign-in';
 
 const { Workspace, Global } = vscode.ConfigurationTarget;
 
@@ -73,7 +73,7 @@ export const addedServerCommands: Commands = {
     }
     await server.sessionIfStarted?.disconnect();
     workbench.taps.withdraw(server);
-    await endAllSignIns(server, workbench);
+    await endSignIns(server, workbench);
     await secrets.erase(definition);
     await identities.erase(definition);
     if (definition.added !== undefined) await added.remove(definition.added.id);

@@ -35,8 +35,8 @@ export const definitionCommands: Commands = {
     if (inputs.length === 0) throw new Error(`"${server.name}" uses no \${input:…}.`);
     const { input: id, identity } = invocation.args;
     const choices = inputs.map((value) => ({
-      label: value.id,
-      description: describeToken(value, server.definition) ?? value.identity ?? value.description,
+      label: describeToken(value, server.definition) ?? value.id,
+      description: value.identity ?? value.description,
       value,
     }));
     const input =

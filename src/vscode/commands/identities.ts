@@ -9,7 +9,7 @@ import type { Server } from '../server';
 import { replaceTokens, templatesFor } from '../tokens';
 import type { Invocation } from './invocation';
 import type { Commands } from './register';
-import { endSignIn, signIn, vaultFor } from './sign-in';
+import { endSignIns, signIn } from './sign-in';
 
 const AUTHORIZATION: Place = { name: 'Authorization', isCertain: true, scheme: 'Bearer ' };
 
@@ -44,23 +44,12 @@ export const identityCommands: Commands = {
       );
     }
     const before = identities.added(definition)[name];
-    const oldVault =
-      before?.oauth && kind !== 'oauth' && (await vaultFor(invocation, server, name, workbench));
-    await identities.save(definition, name, {
-      credentials: templatesFor(values),
-      share,
-      oauth: kind === 'oauth',
-    });
-    try {
-      if (kind === 'oauth') await signIn(invocation, server, name, workbench);
-    } catch (error) {
-      await identities.save(definition, name, before);
-      server.syncIdentities();
-      throw error;
-    }
-    if (oldVault) await endSignIn(server, oldVault);
+    const overlay = { credentials: templatesFor(values), share };
+    if (kind === 'oauth') await signIn(invocation, server, name, workbench, { ...overlay, name });
+    else if (before?.oauth) await endSignIns(server, workbench, name);
+    await identities.save(definition, name, { ...overlay, oauth: kind === 'oauth' });
     await replaceTokens(secrets, definition, name, before, values);
-    if (kind !== 'oauth') await server.session.renewCredential(name);
+    await server.session.renewCredential(name);
     if (invocation.interactive) await actAs(invocation, server, name);
   },
 
@@ -78,8 +67,7 @@ export const identityCommands: Commands = {
         'Only an identity from Add Identity can be removed here. The others are in the settings.',
       );
     await server.sessionIfStarted?.forget(name);
-    if (identities.maySignIn(definition, name))
-      await endSignIn(server, await vaultFor(invocation, server, name, workbench));
+    await endSignIns(server, workbench, name);
     await replaceTokens(workbench.secrets, definition, name, identities.added(definition)[name]);
     await identities.save(definition, name, undefined);
     server.syncIdentities();
@@ -123,14 +111,18 @@ async function askName(invocation: Invocation, server: Server, added: readonly s
   return name;
 }
 
+function describePlace({ name }: Place): string {
+  return name.replace(/^\/(\d+)$/, "step $1 of the URL's path").replace(/^#(\d+)$/, 'argument $1');
+}
+
 /** One credential alone is surely the caller's. Among several, some may be a database's or a gateway's. */
 async function askWhatToShare(places: readonly Place[]): Promise<string[]> {
   if (places.length <= 1 && places.every(({ isCertain, isRequired }) => isCertain && !isRequired)) return [];
   const items = toItems(
-    places.map(({ name, isCertain }) => ({
-      label: name,
-      description: isCertain ? 'a credential' : 'may be a credential',
-      value: name,
+    places.map((place) => ({
+      label: describePlace(place),
+      description: place.isCertain ? 'a credential' : 'may be a credential',
+      value: place.name,
     })),
   );
   const placeHolder =
@@ -160,7 +152,7 @@ async function askValues(
   const values = new Map<string, string>();
   for (const place of wanted) {
     const isOptional = wanted.length > 1 && !place.isRequired;
-    const prompt = `The token of ${name}, for ${place.name}${isOptional ? '. Leave it empty to send nothing there' : ''}`;
+    const prompt = `The token of ${name}, for ${describePlace(place)}${isOptional ? '. Leave it empty to send nothing there' : ''}`;
     const typed = await invocation.arg('token', () =>
       askText(prompt, { password: true, validateInput: isOptional ? undefined : required }),
     );

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { DEFAULT_IDENTITY } from '../../cache/keys';
 import { headerFor } from '../../config/address';
+import type { Identity } from '../../config/definition';
 import type { GrantVault } from '../../config/storage/server-secrets';
 import { launchOf, vaultOf } from '../connector';
 import { answered, askText, flash, required } from '../prompts';
@@ -30,10 +31,13 @@ export const signInCommands: Commands = {
     const token =
       invocation.args.header ??
       (await invocation.arg('token', () =>
-        askText(`A token for ${server.name}, or a header as "Name: value". It is kept in SecretStorage.`, {
-          password: true,
-          validateInput: required,
-        }),
+        askText(
+          `A token for ${server.labelOf(identity)}, or a header as "Name: value". It is kept in SecretStorage.`,
+          {
+            password: true,
+            validateInput: required,
+          },
+        ),
       ));
     await storeToken(server, identity, token, workbench);
     await connect(invocation, server, identity);
@@ -44,15 +48,17 @@ export const signInCommands: Commands = {
     const identity = invocation.identity(server);
     await server.session.forget(identity);
     const hadToken = await forgetEnteredToken(server, identity, workbench);
-    const vault = await vaultFor(invocation, server, identity, workbench).catch((error: unknown) => {
-      if (!hadToken) throw error;
-    });
-    const outcome = vault
-      ? await invocation.work(`Signing out of ${server.name}`, () => endSignIn(server, vault))
-      : { revoked: false };
-    if (invocation.interactive && outcome.reason === undefined)
-      flash(`Signed out of ${server.name}${outcome.revoked ? ', and its tokens are revoked' : ''}.`);
-    return outcome;
+    const outcomes = await invocation.work(`Signing out of ${server.name}`, () =>
+      endSignIns(server, workbench, identity),
+    );
+    const reason = outcomes.find((outcome) => outcome.reason !== undefined)?.reason;
+    const revoked = outcomes.length > 0 && reason === undefined;
+    const news =
+      hadToken || revoked
+        ? `Signed out of ${server.name}${revoked ? ', and its tokens are revoked' : ''}.`
+        : `${identity} was not signed in to ${server.name}.`;
+    if (invocation.interactive && reason === undefined) flash(news);
+    return { revoked, reason };
   },
 };
 
@@ -87,39 +93,40 @@ export async function storeToken(
   await server.sessionIfStarted?.forget(identity);
 }
 
+/** @param unsaved What the identity is to be once it has signed in. Nothing is saved or erased before that. */
 export async function signIn(
   invocation: Invocation,
   server: Server,
   identity: string,
   workbench: Workbench,
+  unsaved?: Identity,
 ): Promise<void> {
   const { definition, redactor } = server;
   const { identities } = workbench;
-  // An entered token would be sent in place of the sign-in's. It stays until the sign-in has succeeded.
+  // An entered token would be sent in place of the sign-in's.
   const entered = identity === DEFAULT_IDENTITY ? identities.entered(definition) : undefined;
-  if (entered) await identities.save(definition, identity, undefined);
-  try {
-    const { url, ...vault } = await vaultFor(invocation, server, identity, workbench);
-    const mcp = await import('../../mcp/index');
-    await invocation.work(`Signing in to ${server.name} in your browser`, ({ signal }) =>
-      mcp.signIn(url, {
-        vault,
-        signal,
-        redactor,
-        timeoutMs: requestTimeoutMs(),
-        clientId: definition.oauthClientId,
-        asksWho: identity !== DEFAULT_IDENTITY,
-        expose: async (local) => (await vscode.env.asExternalUri(vscode.Uri.parse(local))).toString(true),
-        // A `Uri` would decode the query, and so break a redirect address that has escapes of its own.
-        openBrowser: async (page) => void (await vscode.env.openExternal(page.href as unknown as vscode.Uri)),
-      }),
+  const found = await vaultFor(invocation, server, identity, workbench, entered ? {} : unsaved);
+  if (found === undefined)
+    throw new Error(
+      `"${identity}" does not use OAuth here. For an HTTP server, run Add Identity and choose OAuth.`,
     );
-  } catch (error) {
-    if (entered) await identities.save(definition, identity, entered);
-    throw error;
-  }
-  await replaceTokens(workbench.secrets, definition, undefined, entered);
-  await server.session.renewCredential(identity);
+  const { url, vault } = found;
+  const mcp = await import('../../mcp/index');
+  await invocation.work(`Signing in to ${server.name} in your browser`, ({ signal }) =>
+    mcp.signIn(url, {
+      vault,
+      signal,
+      redactor,
+      timeoutMs: requestTimeoutMs(),
+      clientId: definition.oauthClientId,
+      asksWho: identity !== DEFAULT_IDENTITY,
+      expose: async (local) => (await vscode.env.asExternalUri(vscode.Uri.parse(local))).toString(true),
+      // A `Uri` would decode the query, and so break a redirect address that has escapes of its own.
+      openBrowser: async (page) => void (await vscode.env.openExternal(page.href as unknown as vscode.Uri)),
+    }),
+  );
+  await forgetEnteredToken(server, identity, workbench);
+  if (unsaved === undefined) await server.session.renewCredential(identity);
 }
 
 /** The specification's step-up: with the user's leave, signs in again for the scope that a request lacked. */
@@ -130,48 +137,55 @@ export async function signInForScope(
   workbench: Workbench,
 ): Promise<void> {
   const question = withoutLinks(
-    server.redactor.redact(`${server.name} wants the scope "${scope}" for this.`),
+    server.redactor.redact(
+      `${server.labelOf(invocation.identity(server))} wants the scope "${scope}" for this.`,
+    ),
   );
   const detail = 'Sign in again to grant it, and the request is sent once more.';
   answered(await vscode.window.showInformationMessage(question, { modal: true, detail }, 'Sign In'));
   await signIn(invocation, server, invocation.identity(server), workbench);
 }
 
-/** @throws If the identity cannot have a sign-in. */
-export async function vaultFor(
+/** Ends the sign-ins of one identity or of all, at whichever address the server had then. */
+export async function endSignIns(
+  server: Server,
+  workbench: Workbench,
+  identity?: string,
+): Promise<SignedOut[]> {
+  const { name, definition, redactor } = server;
+  // Reading a sign-in takes it over from where version 1 kept it.
+  for (const each of identity === undefined ? server.identities : [identity])
+    await vaultFor({ interactive: false }, server, each, workbench).then(
+      (found) => found?.vault.read(),
+      () => undefined,
+    );
+  const outcomes: SignedOut[] = [];
+  for (const vault of await workbench.secrets.vaults(definition, identity)) {
+    const outcome = vscode.workspace.isTrusted
+      ? await (await import('../../mcp/index')).signOut(vault, { redactor, timeoutMs: requestTimeoutMs() })
+      : await vault
+          .erase()
+          .then(() => ({ revoked: false, reason: 'Nobody is contacted in Restricted Mode.' }));
+    const warning = `${name}: The tokens are erased here, and may work until they expire. ${outcome.reason}`;
+    if (outcome.reason !== undefined) void vscode.window.showWarningMessage(withoutLinks(warning));
+    outcomes.push(outcome);
+  }
+  return outcomes;
+}
+
+/** @returns Nothing if the identity cannot have a sign-in. */
+async function vaultFor(
   { interactive }: Pick<Invocation, 'interactive'>,
   { definition, redactor }: Server,
   identity: string,
   workbench: Workbench,
-): Promise<GrantVault & { url: string }> {
-  const launch = definition.builtIn
-    ? undefined
-    : await launchOf(definition, identity, workbench, { interactive }, redactor);
-  const vault = launch && vaultOf(definition, identity, launch, workbench);
-  if (launch && vault && launch.transport !== 'stdio') return { ...vault, url: launch.url };
-  throw new Error(
-    `"${identity}" does not use OAuth here. For an HTTP server, run Add Identity and choose OAuth.`,
-  );
-}
-
-export async function endSignIn({ name, redactor }: Server, vault: GrantVault): Promise<SignedOut> {
-  const mcp = await import('../../mcp/index');
-  const outcome = await mcp.signOut(vault, { redactor, timeoutMs: requestTimeoutMs() });
-  const warning = `${name}: The tokens are erased here, and may work until they expire. ${outcome.reason}`;
-  if (outcome.reason !== undefined) void vscode.window.showWarningMessage(withoutLinks(warning));
-  return outcome;
-}
-
-/** Nobody is contacted in Restricted Mode, where erasing the server's secrets is all that can be done. */
-export async function endAllSignIns(server: Server, workbench: Workbench): Promise<void> {
-  if (!vscode.workspace.isTrusted) return;
-  // Reading a sign-in takes it over from where version 1 kept it.
-  for (const identity of server.definition.endpoint.transport === 'stdio' ? [] : server.identities)
-    await vaultFor({ interactive: false }, server, identity, workbench).then(
-      (vault) => vault.read(),
-      () => undefined,
-    );
-  for (const vault of await workbench.secrets.vaults(server.definition)) await endSignIn(server, vault);
+  unsaved?: Identity,
+): Promise<{ url: string; vault: GrantVault } | undefined> {
+  const maySignIn = unsaved !== undefined || workbench.identities.maySignIn(definition, identity);
+  if (definition.builtIn || definition.endpoint.transport === 'stdio' || !maySignIn) return undefined;
+  const launch = await launchOf(definition, unsaved ?? identity, workbench, { interactive }, redactor);
+  const vault = vaultOf(definition, identity, launch, workbench.secrets);
+  return vault && launch.transport !== 'stdio' ? { url: launch.url, vault } : undefined;
 }
 
 async function forgetEnteredToken(

@@ -1,9 +1,11 @@
+import { homedir } from 'node:os';
+import path from 'node:path';
 import * as vscode from 'vscode';
 import { DEFAULT_IDENTITY } from '../../cache/keys';
 import { NOTIFICATIONS } from '../../cache/methods';
 import { maskEndpoint } from '../../config/credentials';
 import type { Overrides } from '../../config/definition';
-import { MASK } from '../../credentials/locate';
+import { MASK } from '../../credentials/search';
 import type { InjectRequest } from '../../tap/protocol';
 import type { TapRemote } from '../../tap/remote';
 import { duration } from '../../view/text';
@@ -39,7 +41,10 @@ export const tapCommands: Commands = {
       Object.keys(values).length > 0 ? values : undefined;
     let entry: object;
     if (endpoint.transport === 'stdio') {
+      const envFile = endpoint.envFile && inFolder(endpoint.envFile).replace(/^(~|\$\{userHome\})/, homedir);
       const args = [
+        // Few hosts know `envFile`, and Node reads it without its values being copied anywhere.
+        ...(envFile ? [`--env-file=${path.resolve(definition.source.folder ?? homedir(), envFile)}`] : []),
         ...workbench.taps.argsFor(server),
         '--',
         ...[endpoint.command, ...endpoint.args].map(inFolder),
