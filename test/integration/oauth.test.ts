@@ -76,8 +76,10 @@ test('says why a sign-in failed, and stores nothing', async () => {
   const { server, signInWith, vault } = await setUp();
   server.state.consents = false;
   await expect(signInWith()).rejects.toThrow('Signing in failed: access_denied');
-  const plain = await serve('raw http', (s) => (s.refuse = () => 404));
-  await expect(signInWith(undefined, plain.entry.url)).rejects.toThrow('run Enter Token');
+  for (const status of [404, 200]) {
+    const plain = await serve('raw http', (s) => (s.refuse = () => status));
+    await expect(signInWith(undefined, plain.entry.url)).rejects.toThrow('run Enter Token');
+  }
   expect(await vault.read()).toBeUndefined();
 });
 

@@ -123,7 +123,7 @@ test(
     // These have nothing to work on here, and say so.
     expect([...complaints]).toEqual([
       'Only an identity from Add Identity can be removed here. The others are in the settings.',
-      'Signing in failed: the server did not ask for a sign-in. If the server has no OAuth, add an identity with a token.',
+      'Signing in failed: the server did not ask for a sign-in. If it takes a token, run Enter Token.',
     ]);
   },
 );

@@ -110,10 +110,8 @@ function causeOf(error: Error): string {
 async function obtainGrant(serverUrl: string, keeper: Keeper, options: SignInOptions): Promise<Grant> {
   const { redactor, clientId, signal } = options;
   const fetchFn = fetchWithin(options.timeoutMs, signal);
-  const { discovery, scope, isChallenged } = await discover(serverUrl, keeper, fetchFn);
+  const { discovery, scope } = await discover(serverUrl, keeper, fetchFn);
   const metadata = discovery.authorizationServerMetadata;
-  if (metadata === undefined && !isChallenged)
-    throw new Error('the server did not ask for a sign-in. If it takes a token, run Enter Token');
   const isDocument = isDocumentUrl(clientId);
   const readsDocuments = metadata?.client_id_metadata_document_supported === true;
   const mustRegister =
@@ -165,16 +163,19 @@ async function discover(
   serverUrl: string,
   { grant, wanted }: Keeper,
   fetchFn: FetchLike,
-): Promise<{ discovery: OAuthDiscoveryState; scope?: string; isChallenged: boolean }> {
+): Promise<{ discovery: OAuthDiscoveryState; scope?: string }> {
   const headers = { 'content-type': 'application/json' };
   const response = await fetchFn(serverUrl, { method: 'POST', headers, body: '{}' });
   await response.body?.cancel();
   const { resourceMetadataUrl = wanted.resourceMetadataUrl, scope } = extractWWWAuthenticateParams(response);
-  const found = await discoverOAuthServerInfo(serverUrl, { resourceMetadataUrl, fetchFn });
+  const lookup = discoverOAuthServerInfo(serverUrl, { resourceMetadataUrl, fetchFn });
+  // A server without OAuth may answer anything at the well-known addresses.
+  if (response.status !== 401 && !(await lookup.catch(() => undefined))?.authorizationServerMetadata)
+    throw new Error('the server did not ask for a sign-in. If it takes a token, run Enter Token');
+  const found = await lookup;
   const basic = scope ?? found.resourceMetadata?.scopes_supported?.join(' ');
   return {
     discovery: { ...found, resourceMetadataUrl: resourceMetadataUrl?.href },
     scope: computeScopeUnion(basic, grant?.scope ?? grant?.tokens?.scope, wanted.scope),
-    isChallenged: response.status === 401,
   };
 }
