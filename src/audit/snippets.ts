@@ -37,12 +37,16 @@ server = MCPServer(
   const todo = (comment: string): string =>
     shown.includes(MASK) ? `${comment} Write the whole URI here: ${MASK} stands for a part left out.\n` : '';
   return {
-    typescript: `// Where this resource or its template is registered. \`read\` is its handler.
-// Hints in a result overrule any cacheHint.
-${todo('//')}server.registerResource(name, uriOrTemplate, config, async (uri, ...rest) => ({
-  ...(await read(uri, ...rest)),
-  ...(uri.href === new URL(${literal(shown)}).href && ${hints}),
-}));`,
+    typescript: `// Where this resource, or its template, is registered with
+// the handler \`read\`. Hints in a result overrule a cacheHint.
+${todo('//')}const hinted = new URL(${literal(shown)}).href;
+const hints = ${hints};
+server.registerResource(name, uriOrTemplate, config,
+  async (uri, ...rest) => ({
+    ...(await read(uri, ...rest)),
+    ...(uri.href === hinted && hints),
+  }),
+);`,
     python: `from mcp.server import MCPServer
 
 ${todo('#')}async def hints_for_one_resource(ctx, call_next):

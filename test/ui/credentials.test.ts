@@ -1,4 +1,4 @@
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startServer } from '../servers';
 import { startOAuthServer } from '../servers/oauth';
 import { everythingIn } from '../servers/planting';
@@ -17,6 +17,18 @@ guarded.script.handlers['tools/list'] = () => ({ tools: [tool('mine')], ...PRIVA
 const editor = useEditor({
   password: 'for-this-test',
   files: { '.vscode/mcp.json': { servers: { guarded: guarded.entry } } },
+});
+// A tab that stays open in front slows the editor's own.
+beforeAll(() => {
+  editor.page.context().on('page', (tab) =>
+    tab
+      .getByText('You can close this page')
+      .waitFor()
+      .then(
+        () => tab.close(),
+        () => undefined,
+      ),
+  );
 });
 const notices = () => editor.panel.getByRole('status');
 const dialog = () => editor.page.locator('.monaco-dialog-box');
@@ -43,6 +55,21 @@ test('an added server that answers 401 offers to take a token', async () => {
   await editor.type('A token for mine', 'planted-token');
   await textOf(editor.panel.locator('header')).toMatch(/mine .*http · listening/);
   await lastUser(first).toBe('planted-token');
+});
+
+test('Add Identity asks what every caller sends alike, and then for the rest', async () => {
+  await editor.menu(/^Identity: /, 'Add Identity…');
+  await editor.type('A name for the identity', 'colleague');
+  await editor.pick('Token');
+  await editor.pick('?tenant');
+  await editor.screenshot('share');
+  await editor.page.keyboard.press('Enter');
+  await editor.type(/The token of colleague, for authorization/i, 'planted-other');
+  await editor.panel.getByRole('button', { name: 'Identity: colleague' }).waitFor();
+  await editor.panel.getByRole('button', { name: 'Refetch All' }).click();
+  await lastUser(first).toBe('planted-other');
+  await editor.command('Remove Identity', 'colleague');
+  await editor.panel.getByRole('button', { name: 'Identity: default' }).waitFor();
 });
 
 test('Edit Server asks before it sends that token to another address', async () => {

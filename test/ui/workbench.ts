@@ -13,7 +13,7 @@ export interface EditorOptions {
   homeFiles?: Record<string, unknown>;
   settings?: Record<string, unknown>;
   restricted?: boolean;
-  /** Starts it as `npm start` does, where the browser reaches the editor's loopback ports as in any remote window. */
+  /** Starts it behind a login, as `npm start` does. */
   password?: string;
   env?: Record<string, string>;
   /** The folder of a second extension to load, in the same extension host. */
@@ -174,7 +174,13 @@ export class Editor {
   }
 
   async closeEditor() {
+    const tabs = this.page.locator('.tabs-container .tab');
+    const before = await tabs.count();
     await this.command('View: Close Editor');
+    await tabs.nth(before - 1).waitFor({ state: 'detached' });
+    // A panel that comes back takes the focus once it has loaded, which would close the next palette.
+    if ((await this.page.locator('.tab.active', { hasText: 'MCP Cache Inspector' }).count()) > 0)
+      await this.panel.locator('header').waitFor();
   }
 
   kill() {

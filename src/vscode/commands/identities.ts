@@ -34,8 +34,11 @@ export const identityCommands: Commands = {
     const all = await placesIn(definition, workbench, invocation);
     const share = invocation.args.share ?? (invocation.interactive ? await askWhatToShare(all) : []);
     const places = all.filter((place) => !share.includes(place.name));
+    const entered = Object.keys(identities.entered(definition)?.headers ?? {})
+      .filter((header) => places.every((place) => place.name.toLowerCase() !== header.toLowerCase()))
+      .map((header): Place => ({ name: header, isCertain: true }));
     const values = await (kind === 'token'
-      ? askValues(invocation, name, definition, places)
+      ? askValues(invocation, name, definition, [...entered, ...places])
       : askWhatToUnset(invocation, definition, places));
     const lacking = places.find((place) => place.isRequired && !values.get(place.name));
     if (lacking !== undefined) {
@@ -125,10 +128,9 @@ async function askWhatToShare(places: readonly Place[]): Promise<string[]> {
       value: place.name,
     })),
   );
-  const placeHolder =
-    "Tick what every caller sends alike. This identity gets nothing else of the definition's.";
   const ticked = await vscode.window.showQuickPick(items, {
-    placeHolder,
+    title: "Which of the definition's values does every caller send alike?",
+    placeHolder: 'This identity gets only those that you tick',
     canPickMany: true,
     ignoreFocusOut: true,
   });
