@@ -39,7 +39,7 @@ export class Identities {
   }
 
   /** By name, and not checked yet. */
-  overlays(definition: ServerDefinition): JsonObject {
+  private overlays(definition: ServerDefinition): JsonObject {
     const configured = definition.builtIn?.identities ?? configuredIdentities()[definition.name];
     const entered = this.entered(definition);
     return {
@@ -47,6 +47,13 @@ export class Identities {
       ...(entered && { [DEFAULT_IDENTITY]: entered }),
       ...(isJsonObject(configured) && configured),
     };
+  }
+
+  /** Finds the overlays that version 1 could have, for many servers. Activation waits for it, so it reads each store once. */
+  versionOneOverlays(): (definition: ServerDefinition) => unknown {
+    const configured = configuredIdentities();
+    const hasAdded = this.global.keys().some((key) => key.startsWith('identities.'));
+    return (definition) => [configured[definition.name], hasAdded && this.added(definition)];
   }
 
   maySignIn(definition: ServerDefinition, identity: string): boolean {

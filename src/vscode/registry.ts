@@ -42,7 +42,7 @@ export class Registry {
         ...(await this.builtIn()),
       ];
       const contents = mergeConfigs(configs);
-      await secrets.meet(contents.servers, (definition) => identities.overlays(definition));
+      await secrets.meet(contents.servers, identities.versionOneOverlays());
       this.adopt(contents);
     };
     return (this.loading = this.loading.then(load, load));
