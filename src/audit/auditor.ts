@@ -23,6 +23,8 @@ export class Auditor {
   private readonly unjudged = new Set<SubjectEvidence>();
   /** Subjects to judge once more, when a notification can no longer turn the verdict. Earliest first. */
   private readonly awaited = new Map<SubjectEvidence, Millis>();
+  /** The length at which a series is thinned next. In dense traffic little can go, so it must double first. */
+  private readonly thinnedAt = new WeakMap<object, number>();
   private judgedRules = '';
 
   /** @param comparesAtOnce For a recording, whose bodies may be gone again before anybody looks. */
@@ -150,7 +152,7 @@ export class Auditor {
   /** Bounds a subject's snapshots: first by those that say nothing new, then by the oldest, whose findings stay. */
   private thin(about: SubjectEvidence, identity: string, now: Millis): void {
     const series = about.snapshots.get(identity) ?? [];
-    if (series.length < THINNED_FROM || series.length % (THINNED_FROM / 2) !== 0) return;
+    if (series.length < (this.thinnedAt.get(series) ?? THINNED_FROM)) return;
     const past = ensure(this.pastHits, about, () => new Map<string, RuleHit>());
     const lasting = this.applicableRules().filter(({ isProvisional }) => !isProvisional);
     for (const found of hitsOf(lasting, (rule) => rule.checkSubject?.(about, this.evidence, now)))
@@ -169,10 +171,9 @@ export class Auditor {
     );
     const isOld = (index: number): boolean =>
       index < kept.length - THINNED_FROM / 2 && (kept[index + 1]?.to ?? now) + NOTIFICATION_GRACE_MS < now;
-    about.snapshots.set(
-      identity,
-      kept.filter((_snapshot, index) => !isOld(index)),
-    );
+    const thinned = kept.filter((_snapshot, index) => !isOld(index));
+    about.snapshots.set(identity, thinned);
+    this.thinnedAt.set(thinned, Math.max(THINNED_FROM, 2 * thinned.length));
   }
 }
 

@@ -85,16 +85,16 @@ export class RecordingWriter {
     this.closeFile();
   }
 
-  /** A long past is written in slices, and new events wait behind it. */
+  /** A long past is written in slices, and new events wait behind it. No other event waits, since its body may go. */
   private drain(budgetMs: number): void {
     const { journal, maxBytes = LIMITS.recordingPartBytes } = this.options;
     const deadline = performance.now() + budgetMs;
     let written = 0;
     try {
       for (const [event, effect] of this.backlog) {
-        if (performance.now() > deadline) break;
         this.writeEvent(event, effect);
         written += 1;
+        if (performance.now() > deadline) break;
       }
       this.backlog.splice(0, written);
       if (this.backlog.length > 0) setImmediate(() => this.drain(SLICE_MS));
@@ -119,7 +119,7 @@ export class RecordingWriter {
   private beginLate(): void {
     try {
       this.begin();
-      this.drain(SLICE_MS);
+      this.drain(Infinity);
     } catch (error) {
       this.fail(error);
     }

@@ -99,7 +99,9 @@ export class Timeline {
   }
 
   private compare({ method }: Subject, before: Sample, after: Sample): Sample['changes'] {
-    if (before.bodies.join() === after.bodies.join()) return { pages: [], isChanged: false };
+    // In a recording, 0 stands for every body that was gone.
+    if (before.bodies.join() === after.bodies.join() && !after.bodies.includes(0))
+      return { pages: [], isChanged: false };
     const [old = [], current = []] = [before, after].map(({ bodies }) => bodies.map(this.itemsOf));
     if (old.includes(undefined) || current.includes(undefined)) return null;
     const differ = (a: readonly unknown[] = [], b: readonly unknown[] = []): boolean =>

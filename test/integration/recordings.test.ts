@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { Journal } from '../../src/cache/journal';
 import { BodyStore } from '../../src/client/bodies';
 import { RecordingReader } from '../../src/recording/reader';
@@ -37,6 +37,12 @@ async function serverWith(ttlMs: number) {
 
 const watch = ({ entry }, cwd: string, length = '40ms') =>
   cli(['watch', '--url', entry.url, '--for', length, '--every', '20ms', '--out', 'w.jsonl'], { cwd });
+function loseBodiesIn(folder: string) {
+  for (const name of readdirSync(folder).filter((each) => each.startsWith('w.jsonl'))) {
+    const file = path.join(folder, name);
+    writeFileSync(file, readFileSync(file, 'utf8').replace(/"body":\d+/g, '"body":0'));
+  }
+}
 const ttlIn = async (cwd: string, file: string) => (await toolsAdvice(path.join(cwd, file))).currentTtlMs;
 
 test('each of three runs keeps a name, which is printed, and a file that is no recording keeps its own', async () => {
@@ -154,6 +160,10 @@ test(
       assumptions: expect.arrayContaining([expect.stringContaining(`of ${LISTINGS - 1} intervals`)]),
     });
     expect(report.findings.map(({ rule }) => rule)).toContain('scope-missing');
+    // Without bodies no look is known to be like the last, so an audit can drop none of the recent ones.
+    loseBodiesIn(cwd);
+    const { findings } = await json(['audit', '--recording', 'w.jsonl'], { cwd });
+    expect(findings.map(({ rule }) => rule)).toContain('scope-missing');
     rmSync(cwd, { recursive: true });
   },
 );
@@ -184,6 +194,23 @@ async function runInParts(afterEach?: (file: string, run: string) => Promise<voi
   writer.close();
   return { folder, file, journal, part: (number: number) => `${file}.${writer.run}.part${number}` };
 }
+
+test('a writer that is held up still writes each event before its body can go', async () => {
+  const counts: number[] = [];
+  await runInParts(async (file) => {
+    counts.push(readFileSync(file, 'utf8').match(/"name":"[^"]+","digest"/g).length);
+    let now = performance.now();
+    const clock = counts.length === 1 && vi.spyOn(performance, 'now').mockImplementation(() => (now += 11));
+    onTestFinished(() => clock && clock.mockRestore());
+  });
+  expect(counts.slice(1, 3)).toEqual([counts[0] + 1, counts[0] + 2]);
+});
+
+test('looks whose bodies a recording lacks are no evidence that nothing changed', async () => {
+  const { folder, file } = await runInParts();
+  loseBodiesIn(folder);
+  expect(JSON.stringify(await cli(['advise', file]))).not.toMatch(/No change was seen|of \d+ intervals/);
+});
 
 test('a reader follows a run from part to part while it is written', async () => {
   const copy = new Journal(() => 0, true);
