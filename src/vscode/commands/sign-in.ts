@@ -154,7 +154,8 @@ export async function endSignIns(
 ): Promise<SignedOut[]> {
   const { name, definition, redactor } = server;
   // Reading a sign-in takes it over from where version 1 kept it.
-  for (const each of identity === undefined ? server.identities : [identity])
+  const named = identity === undefined ? server.identities : [identity];
+  for (const each of definition.endpoint.transport === 'stdio' ? [] : named)
     await vaultFor({ interactive: false }, server, each, workbench).then(
       (found) => found?.vault.read(),
       () => undefined,
@@ -182,7 +183,7 @@ async function vaultFor(
   unsaved?: Identity,
 ): Promise<{ url: string; vault: GrantVault } | undefined> {
   const maySignIn = unsaved !== undefined || workbench.identities.maySignIn(definition, identity);
-  if (definition.builtIn || definition.endpoint.transport === 'stdio' || !maySignIn) return undefined;
+  if (definition.builtIn || !maySignIn) return undefined;
   const launch = await launchOf(definition, unsaved ?? identity, workbench, { interactive }, redactor);
   const vault = vaultOf(definition, identity, launch, workbench.secrets);
   return vault && launch.transport !== 'stdio' ? { url: launch.url, vault } : undefined;
