@@ -75,3 +75,9 @@ export function failureOf(error: unknown): Failure {
   if (error instanceof Error && 'failure' in error) return error.failure as Failure;
   return { kind: 'network', message: error instanceof Error ? error.message : String(error) };
 }
+
+export interface SignedOut {
+  readonly revoked: boolean;
+  /** Why the tokens may work until they expire. */
+  readonly reason?: string;
+}

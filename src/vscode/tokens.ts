@@ -1,4 +1,5 @@
 import type { Overrides, ServerDefinition } from '../config/definition';
+import { schemeOf } from '../config/identity/fields';
 import type { SecretName, ServerSecrets } from '../config/storage/server-secrets';
 import { inputsUsedIn } from '../config/variables';
 
@@ -8,7 +9,10 @@ const TOKEN_INPUT = /^token-(for-|[\da-f]{16}$)/;
 /** Stands for typed credentials in an identity, by place. A scheme stays in the clear, so that only a token is asked for again. */
 export function templatesFor(values: ReadonlyMap<string, string | null>): Overrides {
   return Object.fromEntries(
-    [...values].map(([place, value]) => [place, value && `${schemeOf(value)}\${input:${inputFor(place)}}`]),
+    [...values].map(([place, value]) => [
+      place,
+      value && `${schemeOf(value) ?? ''}\${input:${inputFor(place)}}`,
+    ]),
   );
 }
 
@@ -26,7 +30,7 @@ export async function replaceTokens(
   for (const id of inputsUsedIn(before)) await secrets.forget(definition, { id, identity });
   for (const [place, value] of values) {
     if (value)
-      await secrets.save(definition, { id: inputFor(place), identity }, value.slice(schemeOf(value).length));
+      await secrets.save(definition, { id: inputFor(place), identity }, value.slice(schemeOf(value)?.length));
   }
 }
 
@@ -38,8 +42,4 @@ export function describeToken({ id, identity }: SecretName, { name }: ServerDefi
 
 function inputFor(place: string): string {
   return `token-for-${place.replace(/[^\w?#/.-]/g, '_')}`;
-}
-
-function schemeOf(value: string): string {
-  return /^(Bearer|Basic|Token) /i.exec(value)?.[0] ?? '';
 }

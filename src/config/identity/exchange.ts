@@ -4,7 +4,7 @@ import { type Credential, decoded, HOST, type Search } from '../../credentials/s
 import { credentialsAmong, type Environment, withoutSystemVariables } from '../credentials';
 import type { Endpoint, Overrides } from '../definition';
 import { inputsUsedIn } from '../variables';
-import { fieldsOf, keyOf, withValues } from './fields';
+import { fieldsOf, keyOf, schemeOf, withValues } from './fields';
 import type { OwnValues } from './own-values';
 
 /** A place in which a definition sends a credential. */
@@ -100,5 +100,5 @@ export function withoutInheritedCredentials(inherited: Environment, own: OwnValu
 }
 
 function fieldPlace(name: string, value: string, isCertain: boolean): Place {
-  return { name, isCertain, scheme: /^(Bearer|Basic|Token) /i.exec(value)?.[0] };
+  return { name, isCertain, scheme: schemeOf(value) };
 }

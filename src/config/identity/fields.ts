@@ -10,6 +10,11 @@ export function keyOf({ transport }: Endpoint, field: string): string {
   return transport === 'stdio' ? field : field.toLowerCase();
 }
 
+/** What leads up to the credential in a header's value, such as `Bearer `. */
+export function schemeOf(value: string): string | undefined {
+  return /^(Bearer|Basic|Token) /i.exec(value)?.[0];
+}
+
 export function withoutFields(endpoint: Endpoint, names: readonly string[]): Endpoint {
   const keys = names.map((name) => keyOf(endpoint, name));
   const unset = (values: Overrides = {}): Overrides =>

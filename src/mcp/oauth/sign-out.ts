@@ -1,12 +1,7 @@
 import { assertSecureTokenEndpoint, selectClientAuthMethod } from '@modelcontextprotocol/client';
+import type { SignedOut } from '../../client/connection';
 import { describeOutage, fetchWithin, type Grant, signInsOf, type Vault } from './grant';
 import { Keeper, type KeeperSettings } from './keeper';
-
-export interface SignedOut {
-  readonly revoked: boolean;
-  /** Why the tokens may work until they expire. */
-  readonly reason?: string;
-}
 
 /** Erases a sign-in, whatever else happens, and has its tokens revoked (RFC 7009). */
 export async function signOut(vault: Vault, { redactor, timeoutMs }: KeeperSettings): Promise<SignedOut> {

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { DEFAULT_IDENTITY } from '../../cache/keys';
+import type { SignedOut } from '../../client/connection';
 import { headerFor } from '../../config/address';
 import type { Identity } from '../../config/definition';
 import type { GrantVault } from '../../config/storage/server-secrets';
@@ -11,11 +12,6 @@ import { requestTimeoutMs } from '../settings';
 import { replaceTokens, templatesFor } from '../tokens';
 import type { Invocation } from './invocation';
 import type { Commands, Workbench } from './register';
-
-interface SignedOut {
-  readonly revoked: boolean;
-  readonly reason?: string;
-}
 
 export const signInCommands: Commands = {
   async signIn(invocation, workbench) {
