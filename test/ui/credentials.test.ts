@@ -36,6 +36,8 @@ const lastUser = ({ script }) => expect.poll(() => script.requests.at(-1)?.user)
 const clearToasts = () => editor.command('Notifications: Clear All Notifications');
 
 async function addSignedIn(name: string) {
+  // The last sign-in's tab moves the focus as it closes, and that would close the menu.
+  await expect.poll(() => editor.page.context().pages().length).toBe(1);
   await editor.menu(/^Identity: /, 'Add Identity…');
   await editor.type('A name for the identity', name);
   await editor.pick('OAuth');
@@ -116,6 +118,7 @@ test('signs in from a remote window, and calls a tool right after a refresh', as
 test('a 403 for more scope leads to a sign-in for it, and the call is sent again', async () => {
   guarded.state.needs = { 'tools/call': 'write' };
   guarded.script.requests = [];
+  await notices().getByRole('button', { name: 'Dismiss' }).click();
   await editor.command('Call Tool', 'mine');
   await editor.type('The arguments of mine');
   await textOf(dialog()).toContain('guarded wants the scope "write"');
@@ -124,6 +127,7 @@ test('a 403 for more scope leads to a sign-in for it, and the call is sent again
   await expect
     .poll(() => guarded.script.requests.filter(({ method }) => method === 'tools/call').length)
     .toBe(1);
+  await textOf(notices()).toContain('mine succeeded');
   expect(guarded.state.signIns.at(-1).scope).toBe('mcp write offline_access');
 });
 
